@@ -1,0 +1,29 @@
+"""Find faces and your own objects in pictures, on an ordinary CPU."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from keeneye.detection.detections import Detections
+    from keeneye.detection.detector import Detector, detect
+    from keeneye.errors import KeeneyeError
+
+# Names load on first use, so that each job imports only the libraries that it needs.
+_HOMES = {
+    "Detections": "detection.detections",
+    "Detector": "detection.detector",
+    "KeeneyeError": "errors",
+    "detect": "detection.detector",
+}
+__all__ = ["Detections", "Detector", "KeeneyeError", "detect"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'keeneye' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"keeneye.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -1,0 +1,1 @@
+"""Finding things in pictures, and scoring what was found."""

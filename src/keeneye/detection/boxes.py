@@ -1,0 +1,25 @@
+"""Geometry of boxes, given as rows of x1, y1, x2, y2."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+
+def areas(boxes: Floats) -> Floats:
+    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+
+
+def intersections(first: Floats, second: Floats) -> Floats:
+    """The area that each box of `first` (rows) shares with each of `second` (columns)."""
+    width = np.minimum(first[:, 2:3], second[:, 2]) - np.maximum(first[:, 0:1], second[:, 0])
+    height = np.minimum(first[:, 3:4], second[:, 3]) - np.maximum(first[:, 1:2], second[:, 1])
+    shared: Floats = np.maximum(width, 0) * np.maximum(height, 0)
+    return shared
+
+
+def iou(first: Floats, second: Floats) -> Floats:
+    """Intersection over union of every pair; 0 for empty boxes."""
+    shared = intersections(first, second)
+    ratio: Floats = shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-9)
+    return ratio

@@ -1,0 +1,14 @@
+"""The one message for a missing optional library."""
+
+from importlib.util import find_spec
+
+from keeneye.errors import MissingExtraError
+
+
+def require(extra: str, purpose: str, *modules: str) -> None:
+    """Raise unless every top-level module, all brought by `extra`, is installed."""
+    if not all(find_spec(module) for module in modules):
+        raise MissingExtraError(
+            f"{purpose} needs the '{extra}' extra: in keeneye's folder, run "
+            f'pip install ".[{extra}]"'
+        )
