@@ -1,0 +1,1 @@
+"""Drawing on pictures, cropping them and redacting them."""
