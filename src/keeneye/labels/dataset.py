@@ -1,10 +1,14 @@
 """The one type that every label format is read into."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from keeneye.errors import LabelError
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,19 @@ class LabelledPicture:
     """Shape (n, k, 2), NaN where a keypoint is not labelled."""
 
 
+@dataclass(frozen=True)
+class Problem:
+    """A fault in the labels, or something that their user should know."""
+
+    file: Path
+    place: str
+    """Such as "line 12"; empty for the file as a whole."""
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}{', ' if self.place else ''}{self.place}: {self.message}"
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Labelled pictures. One without boxes is a background."""
@@ -31,3 +48,55 @@ class Dataset:
     pictures: tuple[LabelledPicture, ...]
     class_names: tuple[str, ...]
     keypoint_names: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    """What was mended or left out while reading."""
+
+    def with_classes(self, names: Sequence[str]) -> Self:
+        """Number the classes as in `names`, dropping the boxes of any other class."""
+        if tuple(names) == self.class_names:
+            return self
+        numbers = {name: index for index, name in enumerate(names)}
+        renumber = np.array([numbers.get(name, -1) for name in self.class_names], np.int64)
+        pictures = []
+        for picture in self.pictures:
+            class_id = renumber[picture.class_id]
+            kept = class_id >= 0
+            pictures.append(
+                replace(
+                    picture,
+                    xyxy=picture.xyxy[kept],
+                    class_id=class_id[kept],
+                    ignored=picture.ignored[kept],
+                    keypoints=picture.keypoints[kept],
+                )
+            )
+        return replace(self, pictures=tuple(pictures), class_names=tuple(names))
+
+    def with_keypoints(self, names: Sequence[str]) -> Self:
+        """Order the keypoints as in `names`; one that is not labelled here is NaN."""
+        if tuple(names) == self.keypoint_names:
+            return self
+        targets = [index for index, name in enumerate(names) if name in self.keypoint_names]
+        sources = [self.keypoint_names.index(names[index]) for index in targets]
+        pictures = []
+        for picture in self.pictures:
+            keypoints = np.full((len(picture.xyxy), len(names), 2), np.nan, np.float32)
+            keypoints[:, targets] = picture.keypoints[:, sources]
+            pictures.append(replace(picture, keypoints=keypoints))
+        return replace(self, pictures=tuple(pictures), keypoint_names=tuple(names))
+
+
+def merge(datasets: Iterable[Dataset]) -> Dataset:
+    """Join datasets. Classes and keypoints are joined by name, in order of first appearance."""
+    parts = list(datasets)
+    if not parts:
+        raise LabelError("there are no datasets to merge")
+    classes = tuple(dict.fromkeys(name for part in parts for name in part.class_names))
+    keypoints = tuple(dict.fromkeys(name for part in parts for name in part.keypoint_names))
+    aligned = [part.with_classes(classes).with_keypoints(keypoints) for part in parts]
+    return Dataset(
+        tuple(picture for part in aligned for picture in part.pictures),
+        classes,
+        keypoints,
+        tuple(problem for part in parts for problem in part.problems),
+    )

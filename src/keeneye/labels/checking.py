@@ -1,0 +1,156 @@
+"""From a draft to a dataset: mend what has one sensible reading, and stop at the rest."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from keeneye.errors import LabelError, MediaError
+from keeneye.labels.dataset import Dataset, LabelledPicture, Problem
+from keeneye.labels.draft import Box, Draft, Entry
+from keeneye.labels.summary import listed
+from keeneye.media.pictures import open_picture
+
+MAX_KEYPOINTS = 500
+_SLACK = 1.5  # Pixels. Tools round, and some count from 1, so less than this goes unreported.
+
+
+@dataclass
+class _Findings:
+    mended: list[Problem]
+    faults: list[Problem] = field(default_factory=list)
+
+
+def check(draft: Draft, paths: Sequence[Path | None], skip_faulty: bool) -> Dataset:
+    """Check each entry against its picture in `paths`. The error lists all faults together."""
+    findings = _Findings(list(draft.notes))
+    by_picture: dict[Path, list[Entry]] = {}
+    for entry, path in zip(draft.entries, paths, strict=True):
+        if path is None:
+            findings.faults.append(_at(entry, f"picture {entry.name} is missing"))
+        else:
+            by_picture.setdefault(path, []).append(entry)
+
+    boxes = [box for entry in draft.entries for box in entry.boxes]
+    classes = _numbered([*draft.class_names, *(box.label for box in boxes)])
+    labelled = _numbered(name for box in boxes for name in box.keypoints or ())
+    points = _numbered([*draft.keypoint_names, *labelled] if labelled else [])
+    if len(points) > MAX_KEYPOINTS:
+        raise LabelError(f"{draft.entries[0].file}: has more than {MAX_KEYPOINTS} keypoints")
+
+    pictures = []
+    for path, entries in by_picture.items():
+        earlier = len(findings.faults)
+        size = _measure(path, entries, findings)
+        if size:
+            sound = _check_boxes(entries, size, findings)
+            if len(findings.faults) == earlier:
+                pictures.append(_assemble(path, size, sound, classes, points))
+
+    faults, mended = findings.faults, findings.mended
+    if faults and not (skip_faulty and pictures):
+        lines = [
+            f"the labels have {len(faults):,} fault{'s' * (len(faults) > 1)}:",
+            *listed(faults),
+        ]
+        if mended:
+            lines += ["Also:", *listed(mended)]
+        if pictures:
+            lines.append("Correct them, or leave those pictures out with --skip-faulty.")
+        raise LabelError("\n".join(lines))
+    skipped = [Problem(each.file, each.place, f"{each.message}; left out") for each in faults]
+    return Dataset(tuple(pictures), tuple(classes), tuple(points), (*skipped, *mended))
+
+
+def _at(entry: Entry, message: str) -> Problem:
+    return Problem(entry.file, entry.place, message)
+
+
+def _numbered(names: Iterable[str]) -> dict[str, int]:
+    return {name: index for index, name in enumerate(dict.fromkeys(names))}
+
+
+def _measure(path: Path, entries: list[Entry], findings: _Findings) -> tuple[int, int] | None:
+    """The upright size of the picture, if it opens and is the size that was recorded."""
+    try:
+        picture = open_picture(path)
+    except MediaError as error:
+        findings.faults.append(_at(entries[0], str(error)))
+        return None
+    size = picture.width, picture.height
+    for entry in entries:
+        if entry.size and entry.size != size:
+            cause = (
+                "width and height are swapped, or the labelling tool ignored its EXIF orientation"
+                if entry.size == size[::-1]
+                else "it may have been resized or replaced"
+            )
+            recorded = f"{entry.size[0]:g}x{entry.size[1]:g}"
+            message = f"{path.name} is {size[0]}x{size[1]} but its recorded size is {recorded}"
+            findings.faults.append(_at(entry, f"{message}: {cause}"))
+            return None
+    return size
+
+
+def _check_boxes(entries: list[Entry], size: tuple[int, int], findings: _Findings) -> list[Box]:
+    """The picture's boxes, in pixels, clipped and without repeats."""
+    width, height = size
+    sound: dict[tuple[object, ...], Box] = {}
+    for entry in entries:
+        if entry is not entries[0]:
+            first = entries[0].place if entries[0].file == entry.file else entries[0].file
+            message = f"duplicate of picture {entry.name} ({first}); its boxes are joined"
+            findings.mended.append(_at(entry, message))
+        for box in entry.boxes:
+            if entry.fractions:
+                box = _in_pixels(box, width, height)
+            x1, y1, x2, y2 = box.xyxy
+            report, verdict = findings.mended, ""
+            xyxy = max(x1, 0), max(y1, 0), min(x2, width), min(y2, height)
+            key = box.label, box.ignored, *xyxy
+            if x2 < x1 or y2 < y1:
+                # Not turned round: widths saved as corners look the same.
+                report, verdict = findings.faults, "ends before it begins"
+            elif x1 == x2 or y1 == y2:
+                verdict = "is empty; dropped"
+            elif xyxy[2] <= xyxy[0] or xyxy[3] <= xyxy[1]:
+                if not box.ignored:
+                    report, verdict = findings.faults, f"is outside the {width}x{height} picture"
+            elif key in sound:
+                verdict = f"is a duplicate of {sound[key].place}; dropped"
+            else:
+                sound[key] = Box(box.label, xyxy, box.place, box.ignored, box.keypoints)
+                if max(-x1, -y1, x2 - width, y2 - height) > _SLACK and not box.ignored:
+                    verdict = f"reaches outside the {width}x{height} picture; clipped"
+            if verdict:
+                shown = ", ".join(f"{value:g}" for value in box.xyxy)
+                report.append(Problem(entry.file, box.place, f"box ({shown}) {verdict}"))
+    return list(sound.values())
+
+
+def _in_pixels(box: Box, width: int, height: int) -> Box:
+    x1, y1, x2, y2 = box.xyxy
+    return box._replace(
+        xyxy=(x1 * width, y1 * height, x2 * width, y2 * height),
+        keypoints={name: (x * width, y * height) for name, (x, y) in (box.keypoints or {}).items()},
+    )
+
+
+def _assemble(
+    path: Path,
+    size: tuple[int, int],
+    boxes: list[Box],
+    classes: dict[str, int],
+    points: dict[str, int],
+) -> LabelledPicture:
+    unknown = np.nan, np.nan
+    keypoints = [[(box.keypoints or {}).get(name, unknown) for name in points] for box in boxes]
+    return LabelledPicture(
+        path,
+        *size,
+        np.array([box.xyxy for box in boxes], np.float32).reshape(-1, 4),
+        np.array([classes[box.label] for box in boxes], np.int64),
+        np.array([box.ignored for box in boxes], np.bool_),
+        np.array(keypoints, np.float32).reshape(len(boxes), len(points), 2),
+    )
