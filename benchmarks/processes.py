@@ -1,0 +1,58 @@
+"""Whole processes: from start to first result, and peak memory on a huge picture."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from PIL import Image
+
+SAMPLE = Path(__file__).parents[1] / "examples/astronaut.jpg"
+
+# A child's peak starts at its parent's size, so a small parent in between does the measuring.
+_PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
+def _detect(picture: Path, model: str) -> list[str]:
+    return [sys.executable, "-m", "keeneye", "detect", str(picture), "--model", model]
+
+
+def start_up(model: str, repeats: int = 9) -> dict[str, dict[str, float]]:
+    """Median wall time, after one round that warms the file cache."""
+    library = "import keeneye, sys; keeneye.detect(*sys.argv[1:])"
+    commands = {
+        "import onnxruntime, PIL.Image": [sys.executable, "-c", "import onnxruntime, PIL.Image"],
+        "keeneye.detect": [sys.executable, "-c", library, str(SAMPLE), model],
+        "keeneye detect": _detect(SAMPLE, model),
+    }
+    seconds: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(repeats + 1):
+        for name, command in commands.items():
+            start = time.perf_counter()
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            seconds[name].append(time.perf_counter() - start)
+    medians = {name: statistics.median(times[1:]) for name, times in seconds.items()}
+    floor = next(iter(medians.values()))
+    return {
+        name: {"ms": 1000 * median, "ratio": median / floor} for name, median in medians.items()
+    }
+
+
+def huge_picture(model: str) -> dict[str, dict[str, float]]:
+    """`keeneye detect` on a 100 MP JPEG tiled from the sample picture."""
+    with tempfile.TemporaryDirectory() as scratch, Image.open(SAMPLE) as tile:
+        path, huge = Path(scratch, "huge.jpg"), Image.new("RGB", (12_500, 8_000))
+        for x in range(0, huge.width, tile.width):
+            for y in range(0, huge.height, tile.height):
+                huge.paste(tile, (x, y))
+        huge.save(path)
+        huge.close()
+        start = time.perf_counter()
+        peak = int(subprocess.check_output([sys.executable, "-c", _PEAK, *_detect(path, model)]))
+        seconds = time.perf_counter() - start
+    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+    return {"keeneye detect": {"seconds": seconds, "peak MB": megabytes}}
