@@ -23,3 +23,19 @@ def iou(first: Floats, second: Floats) -> Floats:
     shared = intersections(first, second)
     ratio: Floats = shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-9)
     return ratio
+
+
+def corners(centres: Floats, sides: Floats) -> Floats:
+    """Boxes from their centres and their widths and heights."""
+    half = sides / 2
+    return np.concatenate([centres - half, centres + half], axis=1)
+
+
+def centres_and_sides(boxes: Floats) -> tuple[Floats, Floats]:
+    return (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
+
+
+def sizes(sides: Floats) -> Floats:
+    """The side of the square with the same area, for rows of width and height."""
+    root: Floats = np.sqrt(sides[:, 0] * sides[:, 1])
+    return root

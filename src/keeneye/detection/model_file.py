@@ -1,0 +1,147 @@
+"""A detector on disk: one ONNX file, with settings in its metadata and a seal at its end."""
+
+import json
+import os
+import re
+import zlib
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keeneye.errors import ModelError
+
+# onnxruntime reads this once, as it is imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()
+
+FORMAT_VERSION = 1
+MAX_MODEL_BYTES = 64 << 20
+SHIPPED = Path(__file__).parent / "models"
+
+# The seal is one more ONNX metadata entry, written last so that it can be checked before
+# anything parses the file. Its length is fixed; every later format must keep it.
+_SEAL = b"r%%\n\x07keeneye\x12\x1aformat %04d crc32 %08x"
+_SEAL_LENGTH = len(_SEAL % (0, 0))
+
+
+class Stage(IntEnum):
+    """The branches of the graph; its `stage` input picks one."""
+
+    HALVE = 0
+    FINE = 1
+    COARSE = 2
+    VERIFY = 3
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the runtime must know about a model; the trainer takes all of it from the data."""
+
+    class_names: tuple[str, ...]
+    landmark_names: tuple[str, ...]
+    min_size: float
+    """The longer side, in pixels, of the smallest object looked for by default."""
+    aspect: float
+    """Width over height of a typical object."""
+    context: float
+    """How many times the object's size the verifier sees."""
+    crop_size: int
+    overlap: float
+    """Boxes of one class with a larger IoU are the same object."""
+    nesting: float
+    """So are boxes of one class that share more than this part of the smaller one."""
+    proposal_threshold: float = 0.1
+    calibration: tuple[float, float, float] = (0.3, 0.9, 0.0)
+    """Weights of the scanner's logit, the verifier's logit and 1 in the confidence's logit."""
+    threshold: float = 0.5
+
+    @classmethod
+    def from_mapping(cls, fields: dict[str, Any]) -> Self:
+        frozen: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in fields.items()
+        }
+        return cls(**frozen)
+
+
+def seal(onnx_bytes: bytes) -> bytes:
+    """Append the format version and a checksum. The result is still a valid ONNX file."""
+    return onnx_bytes + _SEAL % (FORMAT_VERSION, zlib.crc32(onnx_bytes))
+
+
+class ModelFile:
+    """A checked model, ready to run from any thread and in any forked child."""
+
+    def __init__(self, content: bytes, name: str) -> None:
+        _check_seal(content, name)
+        self.content = content
+        self.name = name
+        try:
+            self._start_session()
+            metadata = self._session.get_modelmeta().custom_metadata_map
+            self.settings = Settings.from_mapping(json.loads(metadata["settings"]))
+            self.training: dict[str, Any] = json.loads(metadata["training"])
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise ModelError(f"{name}: the model cannot be loaded: {error}") from error
+
+    @classmethod
+    def open(cls, model: str | os.PathLike[str]) -> Self:
+        """Load a shipped model by its name, or any model by its path."""
+        shipped = {path.stem: path for path in SHIPPED.glob("*.onnx")}
+        name = os.fspath(model)
+        path = shipped.get(name, Path(name)) if isinstance(model, str) else Path(name)
+        try:
+            if path.stat().st_size > MAX_MODEL_BYTES:
+                raise ModelError(f"{name}: over {MAX_MODEL_BYTES >> 20} MB, so not a keeneye model")
+            return cls(path.read_bytes(), name)
+        except OSError as error:
+            raise ModelError(
+                f"{name}: {error.strerror}; give a model file, or one of: {', '.join(shipped)}"
+            ) from error
+
+    def run(self, stage: Stage, pixels: NDArray[np.uint8]) -> NDArray[Any]:
+        """Run one stage on pictures of shape (n, height, groups, 3 x pixels in a group)."""
+        if self._process != os.getpid():
+            self._start_session()  # another thread may have held the old one's locks at the fork
+        output = "values" if stage is Stage.VERIFY else "maps"
+        result: NDArray[Any] = self._session.run(
+            [output], {"stage": _STAGE_INPUTS[stage], "pixels": pixels}
+        )[0]
+        return result
+
+    def _start_session(self) -> None:
+        options = onnxruntime.SessionOptions()
+        # A session with a thread pool cannot even be discarded after a fork, and its threads
+        # spin. The finder spreads large pictures over threads of its own instead.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every picture size seen
+        options.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(
+            self.content, options, providers=["CPUExecutionProvider"]
+        )
+        self._process = os.getpid()
+
+    def __reduce__(self) -> tuple[type[Self], tuple[bytes, str]]:
+        return type(self), (self.content, self.name)
+
+
+_STAGE_INPUTS = [np.array(stage.value, np.int64) for stage in Stage]
+
+
+def _check_seal(content: bytes, name: str) -> None:
+    found = re.search(rb"keeneye..format (\d{4}) crc32 ([0-9a-f]{8})\Z", content[-_SEAL_LENGTH:])
+    if not found:
+        raise ModelError(f"{name}: not a keeneye detector, or a damaged one that was cut short")
+    if int(found[1]) > FORMAT_VERSION:
+        raise ModelError(
+            f"{name}: saved in format {int(found[1])} by a newer keeneye; "
+            f"this one reads up to format {FORMAT_VERSION}, so upgrade keeneye"
+        )
+    if zlib.crc32(content[:-_SEAL_LENGTH]) != int(found[2], 16):
+        raise ModelError(f"{name}: the model is damaged (its checksum does not match)")

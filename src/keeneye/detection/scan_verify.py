@@ -1,0 +1,174 @@
+"""The main finder: a small network proposes boxes, and a larger one looks again at each."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from keeneye.detection import geometry
+from keeneye.detection.boxes import Floats, centres_and_sides, corners, sizes
+from keeneye.detection.geometry import ALIGNMENT, CELL, MAP_STEPS, MAP_ZERO, STEM
+from keeneye.detection.model_file import ModelFile, Stage
+from keeneye.detection.pyramid import Pixels, Pyramid, halve
+from keeneye.detection.suppression import suppress
+
+T = TypeVar("T")
+
+_BAND = 1 << 20  # pixels scanned in one call, which bounds the networks' memory
+_MARGINS = {Stage.FINE: 32, Stage.COARSE: 96}  # how far each head sees beyond a cell
+_CROPS_AT_ONCE = 64
+_COARSE_FROM = 24  # from this size up, objects are big enough to find in the halved picture
+_FINE_FROM = 8  # below this size the picture is enlarged first
+
+
+class Candidates(NamedTuple):
+    """Verified boxes, before any threshold or suppression."""
+
+    proposals: Floats
+    """The scanner's boxes."""
+    xyxy: Floats
+    logits: Floats
+    """Shape (n, 2): the scanner's and the verifier's."""
+    class_id: NDArray[np.int64]
+    class_chance: Floats
+    landmarks: Floats
+
+    def scaled(self, factors: Floats) -> "Candidates":
+        """The same in a picture whose x and y are larger by these two factors."""
+        both = np.concatenate([factors, factors])
+        return self._replace(
+            proposals=self.proposals * both,
+            xyxy=self.xyxy * both,
+            landmarks=self.landmarks * factors,
+        )
+
+    def confidence(self, calibration: tuple[float, float, float]) -> Floats:
+        logit = self.logits @ np.array(calibration[:2], np.float32) + calibration[2]
+        chance: Floats = self.class_chance * (0.5 + 0.5 * np.tanh(logit / 2))
+        return chance
+
+
+class ScanVerify:
+    """Runs a model's scanner over a pyramid, then its verifier over the proposals."""
+
+    def __init__(self, model: ModelFile, threads: int) -> None:
+        self.model = model
+        self.threads = threads
+        self._settings = settings = model.settings
+        self._squareness = math.sqrt(min(settings.aspect, 1 / settings.aspect))
+        odds = settings.proposal_threshold / (1 - settings.proposal_threshold)
+        self._lowest_byte = round(math.log(odds) / float(MAP_STEPS[0])) + MAP_ZERO
+
+    def reduction(self, min_size: float) -> int:
+        """The power of two by which a picture can shrink and still show such objects well."""
+        return 1 << max(0, math.floor(math.log2(min_size * self._squareness / _COARSE_FROM)))
+
+    def find(self, rgb: Pixels, min_size: float) -> Candidates:
+        """Every candidate whose longer side may be `min_size` or more."""
+        height, width = rgb.shape[:2]
+        smallest = min_size * self._squareness
+        if smallest < _FINE_FROM:
+            enlarged = Image.fromarray(rgb).resize(
+                (2 * width, 2 * height), Image.Resampling.BICUBIC
+            )
+            return self._find(np.asarray(enlarged), 2 * smallest).scaled(np.full(2, 0.5, "f"))
+        factor = 1
+        while smallest >= 2 * _COARSE_FROM * factor and min(rgb.shape[:2]) >= 2 * ALIGNMENT:
+            half = np.empty((rgb.shape[0] // 2, rgb.shape[1] // 2, 3), np.uint8)
+            halve(self.model, rgb, half)
+            rgb, factor = half, 2 * factor
+        found = self._find(rgb, smallest / factor)
+        return found if factor == 1 else found.scaled(np.full(2, factor, "f"))
+
+    def verify(self, rgb: Pixels, xyxy: Floats) -> Candidates:
+        """One candidate for each given box, as if the scanner had been undecided about it."""
+        centres, sides = centres_and_sides(xyxy)
+        undecided = np.zeros(len(xyxy), np.float32)
+        return self._verify(Pyramid(self.model, rgb), centres, np.maximum(sides, 1), undecided)
+
+    def _find(self, rgb: Pixels, smallest: float) -> Candidates:
+        pyramid = Pyramid(self.model, rgb)
+        cells = self._scan(Stage.COARSE, pyramid.packed, geometry.COARSE)
+        cells[:, 1:3], cells[:, 3:] = pyramid.unpack(cells[:, 1:3], cells[:, 3:])
+        if smallest < _COARSE_FROM:
+            cells = np.concatenate([cells, self._scan(Stage.FINE, pyramid.full, geometry.FINE)])
+        cells = cells[sizes(cells[:, 3:]) >= 0.6 * smallest]
+        boxes = corners(cells[:, 1:3], cells[:, 3:])
+        cells = cells[suppress(boxes, cells[:, 0], self._settings.overlap)]
+        return self._verify(pyramid, cells[:, 1:3], cells[:, 3:], cells[:, 0])
+
+    def _scan(self, stage: Stage, canvas: Pixels, head: geometry.Head) -> Floats:
+        """Logit, centre, width and height for each cell that outscores its neighbours."""
+        height, width = canvas.shape[:2]
+        if not canvas.size:
+            return np.empty((0, 5), np.float32)
+        margin = _MARGINS[stage]
+        rows = max(8 * margin, _BAND // width // ALIGNMENT * ALIGNMENT)
+        # A border of lowest scores gives every cell eight neighbours.
+        maps = np.zeros((height // CELL + 2, width // CELL + 2, 5), np.uint8)
+
+        def scan_band(top: int) -> None:
+            start, count = max(0, top - margin), min(rows, height - top) // CELL
+            band = canvas[start : top + rows + margin]
+            cells = self.model.run(stage, band.reshape(1, len(band), -1, 3 * STEM))
+            cells = cells.reshape(-1, width // CELL, 5)
+            maps[top // CELL + 1 :][:count, 1:-1] = cells[(top - start) // CELL :][:count]
+
+        self._each(scan_band, range(0, height, rows))
+        stride = maps.shape[1]
+        flat = maps.reshape(-1, 5)
+        scores = np.ascontiguousarray(flat[:, 0])
+        likely = np.flatnonzero(scores >= self._lowest_byte)
+        around = np.array([-stride - 1, -stride, 1 - stride, -1, 1, stride - 1, stride, stride + 1])
+        peaks = likely[scores[likely] >= scores[around[:, None] + likely].max(axis=0)]
+        cells: Floats = (flat[peaks].astype(np.float32) - MAP_ZERO) * MAP_STEPS
+        row, column = np.divmod(peaks, stride)
+        cells[:, 1] += column
+        cells[:, 2] += row
+        cells[:, 1:3] = (cells[:, 1:3] - 0.5) * CELL
+        cells[:, 3:] = np.exp(cells[:, 3:]) * head.typical
+        return cells
+
+    def _verify(
+        self, pyramid: Pyramid, centres: Floats, sides: Floats, scanner_logits: Floats
+    ) -> Candidates:
+        settings = self._settings
+        size, classes = settings.crop_size, len(settings.class_names)
+        points = len(settings.landmark_names)
+        windows = geometry.window_sides(sides, settings)
+        values = np.empty((len(centres), 5 + classes + 2 * points), np.float32)
+
+        def verify_batch(start: int) -> None:
+            rows = slice(start, start + _CROPS_AT_ONCE)
+            crops = pyramid.crops(centres[rows], windows[rows], size)
+            values[rows] = self.model.run(
+                Stage.VERIFY, crops.reshape(len(crops), size, -1, 3 * STEM)
+            )
+
+        self._each(verify_batch, range(0, len(centres), _CROPS_AT_ONCE))
+        # The verifier measures in windows shrunk by the context: about the object's own size.
+        unit = windows / settings.context
+        class_logits = values[:, 5 : 5 + classes]
+        offsets = values[:, 5 + classes :].reshape(len(values), points, 2)
+        return Candidates(
+            proposals=corners(centres, sides),
+            xyxy=corners(centres + values[:, 1:3] * unit, np.exp(values[:, 3:5]) * unit),
+            logits=np.array([scanner_logits, values[:, 0]]).T,
+            class_id=class_logits.argmax(axis=1),
+            class_chance=1 / np.exp(class_logits - class_logits.max(axis=1)[:, None]).sum(axis=1),
+            landmarks=centres[:, None] + offsets * unit[:, None],
+        )
+
+    def _each(self, work: Callable[[T], None], parts: Sequence[T]) -> None:
+        if self.threads == 1 or len(parts) < 2:
+            for part in parts:
+                work(part)
+            return
+        from concurrent.futures import ThreadPoolExecutor  # not needed for a small picture
+
+        # The threads end with the call, so a fork never inherits a pool without its workers.
+        with ThreadPoolExecutor(min(self.threads, len(parts))) as pool:
+            list(pool.map(work, parts))

@@ -1,0 +1,1 @@
+"""Labels in; a model and a training record out."""

@@ -1,0 +1,104 @@
+"""Pictures kept out of training: choosing them, scoring on them, and calibrating a model there."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from keeneye.detection import scoring
+from keeneye.detection.model_file import ModelFile, Settings
+from keeneye.detection.scan_verify import Candidates, ScanVerify
+from keeneye.detection.search import search, select
+from keeneye.labels.dataset import Dataset, LabelledPicture
+from keeneye.media.pictures import open_picture
+
+Searched = list[tuple[Candidates, LabelledPicture]]
+
+_SHARE, _MOST = 0.12, 500
+_LOWEST = 0.05
+_PRIOR_STRENGTH = 8.0  # about as many detections' worth of trust in the default calibration
+
+
+def hold_out(dataset: Dataset, rng: np.random.Generator) -> tuple[Dataset, Dataset]:
+    """Split off some pictures, but never a class's last ones or the last with objects."""
+    pictures = dataset.pictures
+    classes = [np.unique(picture.class_id[~picture.ignored]) for picture in pictures]
+    left = np.bincount(np.concatenate(classes), minlength=len(dataset.class_names))
+    needed = np.maximum(1, left // 2)
+    wanted = min(_MOST, max(1, round(_SHARE * len(pictures))))
+    held: list[int] = []
+    for index in rng.permutation(len(pictures)):
+        own = classes[index]
+        # The first must show an object, or there would be nothing to score.
+        if len(held) < wanted and (left[own] > needed[own]).all() and (held or len(own)):
+            held.append(index)
+            left[own] -= 1
+    kept = np.setdiff1d(np.arange(len(pictures)), held).astype(int)
+    return (
+        replace(dataset, pictures=tuple(pictures[index] for index in kept)),
+        replace(dataset, pictures=tuple(pictures[index] for index in held)),
+    )
+
+
+def search_pictures(
+    model: ModelFile, pictures: Sequence[LabelledPicture], deadline: float
+) -> Searched:
+    """Search the pictures just as a `Detector` would, for as long as time allows."""
+    finder, searched = ScanVerify(model, threads=1), []
+    for picture in pictures:
+        found = search(finder, open_picture(picture.path), model.settings.min_size)
+        searched.append((found, picture))
+        if time.monotonic() > deadline:
+            break
+    return searched
+
+
+def paired(searched: Searched, settings: Settings) -> list[scoring.Pair]:
+    return [
+        (select(found, settings, (picture.width, picture.height), _LOWEST)[1], picture)
+        for found, picture in searched
+    ]
+
+
+def calibrate(searched: Searched, settings: Settings) -> Settings:
+    """Fit the confidence to the share of detections that are right, then choose the threshold."""
+    features, hits = [np.empty((0, 2))], [np.empty(0, bool)]
+    for found, picture in searched:
+        rows, detections = select(found, settings, (picture.width, picture.height), 0.01)
+        # The class has a probability of its own, so only the box is judged here.
+        outcome = scoring.match(
+            replace(detections, class_id=0 * detections.class_id),
+            replace(picture, class_id=0 * picture.class_id),
+        ).outcome
+        features.append(found.logits[rows[outcome != scoring.IGNORED]])
+        hits.append(outcome[outcome != scoring.IGNORED] == scoring.HIT)
+    weights = _fit_logistic(np.concatenate(features), np.concatenate(hits), settings.calibration)
+    settings = replace(settings, calibration=weights)
+    curve = scoring.score(paired(searched, settings), settings.class_names).curve
+    return replace(settings, threshold=_choose_threshold(curve))
+
+
+def _fit_logistic(
+    logits: np.ndarray, hits: np.ndarray, prior: tuple[float, float, float]
+) -> tuple[float, float, float]:
+    """Newton's method, with a Gaussian prior that keeps a handful of pictures from deciding."""
+    features = np.column_stack([logits, np.ones(len(logits))])
+    stiffness = _PRIOR_STRENGTH * np.diag([4, 4, 0.25])
+    weights = np.array(prior, float)
+    for _ in range(40):
+        chance = 0.5 + 0.5 * np.tanh(features @ weights / 2)
+        slope = features.T @ (chance - hits) + stiffness @ (weights - prior)
+        curvature = (features.T * chance * (1 - chance)) @ features + stiffness
+        weights -= np.linalg.solve(curvature, slope).clip(-0.25, 0.25)
+    scanner, verifier, offset = weights.round(4).tolist()
+    return max(scanner, 0.0), max(verifier, 0.1), offset
+
+
+def _choose_threshold(curve: scoring.Curve) -> float:
+    """Of the thresholds whose F1 is as good as the best, the one nearest to even odds."""
+    thresholds = np.arange(20, 81, 5) / 100
+    hits, false_alarms = np.array([curve.counts_at(value) for value in thresholds]).T
+    f1 = 2 * hits / np.maximum(hits + false_alarms + curve.objects, 1)
+    good = thresholds[f1 >= f1.max() - 0.005]
+    return float(good[np.abs(good - 0.5).argmin()])

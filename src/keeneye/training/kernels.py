@@ -1,0 +1,136 @@
+"""The two pixel loops of augmentation, compiled by Numba."""
+
+import contextlib
+from collections.abc import Callable
+from typing import ParamSpec, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from keeneye.detection.pyramid import Pixels
+
+P = ParamSpec("P")
+
+
+def _compiled(function: Callable[P, None]) -> Callable[P, None]:
+    kernel = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    with contextlib.suppress(RuntimeError):  # raised where no folder is writable
+        kernel.enable_caching()
+    return cast("Callable[P, None]", kernel)
+
+
+@_compiled
+def paint(
+    canvases: Pixels,
+    buffer: Pixels,
+    places: NDArray[np.int64],
+    warps: NDArray[np.float32],
+    mirror_outside: bool,
+) -> None:
+    """Draw warped pictures on canvases, in order, with bilinear sampling.
+
+    A row of `places` is the canvas, the rectangle to fill, and the picture's offset, width and
+    height. A row of `warps` is the 2x3 matrix from canvas to picture, then the width over which
+    the picture fades in at its edge.
+    """
+    for row in range(len(places)):
+        canvas = canvases[places[row, 0]]
+        left, top, right, bottom = places[row, 1], places[row, 2], places[row, 3], places[row, 4]
+        offset, width, height = places[row, 5], places[row, 6], places[row, 7]
+        warp = warps[row]
+        wide, high, half = np.float32(width), np.float32(height), np.float32(0.5)
+        fade = np.float32(256) / warp[6]
+        for y in range(top, bottom):
+            u_start = warp[0] * half + warp[1] * (np.float32(y) + half) + warp[2]
+            v_start = warp[3] * half + warp[4] * (np.float32(y) + half) + warp[5]
+            for x in range(left, right):
+                u = u_start + warp[0] * np.float32(x)
+                v = v_start + warp[3] * np.float32(x)
+                inside = min(min(u, wide - u), min(v, high - v))
+                alpha = 256
+                if mirror_outside:
+                    if inside < 0:
+                        u = abs(u - (wide + wide) * np.floor(half * u / wide + half))
+                        v = abs(v - (high + high) * np.floor(half * v / high + half))
+                elif inside <= 0:
+                    continue
+                else:
+                    alpha = int(min(np.float32(256), inside * fade))
+                fixed_u = min(max(int(u * np.float32(256)) - 128, 0), (width - 1) << 8)
+                fixed_v = min(max(int(v * np.float32(256)) - 128, 0), (height - 1) << 8)
+                across, down = fixed_u & 255, fixed_v & 255
+                at = offset + 3 * ((fixed_v >> 8) * width + (fixed_u >> 8))
+                beside = 3 if across else 0
+                below = 3 * width if down else 0
+                # The three channels ride in one integer, twenty bits apart.
+                a = b = c = d = 0
+                for channel in range(3):
+                    shift, here = 20 * channel, at + channel
+                    a |= np.int64(buffer[np.uint64(here)]) << shift
+                    b |= np.int64(buffer[np.uint64(here + beside)]) << shift
+                    c |= np.int64(buffer[np.uint64(here + below)]) << shift
+                    d |= np.int64(buffer[np.uint64(here + below + beside)]) << shift
+                upper = ((a * (256 - across) + b * across + 0x800008000080) >> 8) & 0xFF000FF000FF
+                lower = ((c * (256 - across) + d * across + 0x800008000080) >> 8) & 0xFF000FF000FF
+                mixed = (upper * (256 - down) + lower * down + 0x800008000080) >> 8
+                for channel in range(3):
+                    value = (mixed >> (20 * channel)) & 255
+                    if alpha < 256:
+                        value = (value * alpha + canvas[y, x, channel] * (256 - alpha)) >> 8
+                    canvas[np.uint64(y), np.uint64(x), channel] = value
+
+
+@_compiled
+def develop(
+    canvases: Pixels,
+    extents: NDArray[np.int64],
+    looks: NDArray[np.float32],
+    noise: NDArray[np.float32],
+    out: Pixels,
+) -> None:
+    """Blur or sharpen, add noise, recolour, and pick the nearest pixels for `out`.
+
+    Canvas `i` is used up to `extents[i]` a side. A row of `looks` is blur along x and y
+    (negative sharpens), noise, a place in the noise, saturation, gamma, contrast and three gains.
+    """
+    size = out.shape[1]
+    line = np.empty(3 * canvases.shape[2] + 6, np.float32)
+    sharp = np.empty(3 * canvases.shape[2], np.float32)
+    curves = np.empty((3, 256), np.uint8)
+    columns = np.empty(size, np.uint64)
+    for index in range(len(out)):
+        extent, look = extents[index], looks[index]
+        rows = canvases[index].reshape(canvases.shape[1], -1)
+        for level in range(256):
+            tone = np.exp(look[5] * np.log(np.float32(level + 0.5) / np.float32(256)))
+            tone = (tone - 0.45) * look[6] + 0.45
+            for channel in range(3):
+                curves[channel, level] = min(max(256 * tone * look[7 + channel], 0), 255)
+        for x in range(size):
+            columns[x] = 3 * ((2 * x + 1) * extent // (2 * size))
+        along, across, grain, saturation = look[0], look[1], look[2], look[4]
+        for y in range(size):
+            source = (2 * y + 1) * extent // (2 * size)
+            above, here = rows[max(source - 1, 0)], rows[source]
+            below = rows[min(source + 1, extent - 1)]
+            middle = line[3:]
+            for i in range(3 * extent):
+                centre = np.float32(here[i])
+                rim = np.float32(above[i]) + np.float32(below[i])
+                middle[i] = centre + across * (rim - centre - centre)
+            for i in range(3):
+                line[i], middle[3 * extent + i] = middle[i], middle[3 * extent - 3 + i]
+            specks = noise[int(look[3]) + 3 * extent * source :]
+            after = line[6:]
+            for i in range(3 * extent):
+                rim = line[i] + after[i]
+                sharp[i] = middle[i] + along * (rim - middle[i] - middle[i]) + grain * specks[i]
+            for x in range(size):
+                at = columns[x]
+                red, green, blue = sharp[at], sharp[at + np.uint64(1)], sharp[at + np.uint64(2)]
+                grey = np.float32(0.3) * red + np.float32(0.59) * green + np.float32(0.11) * blue
+                for channel in range(3):
+                    value = grey + saturation * (sharp[at + np.uint64(channel)] - grey)
+                    level = min(max(int(value + np.float32(0.5)), 0), 255)
+                    out[index, y, x, channel] = curves[channel, np.uint64(level)]

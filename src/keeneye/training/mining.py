@@ -1,0 +1,76 @@
+"""The scanner's own mistakes on the training pictures, kept for both networks to learn from."""
+
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from keeneye.detection.boxes import Floats, areas, corners, intersections, iou
+from keeneye.detection.scan_verify import ScanVerify
+from keeneye.training.store import Indices, PictureStore
+
+MATCH = 0.3
+"""From this IoU up, a proposal is a poor box on an object and no longer background."""
+_KEPT = 400_000
+_RANDOM = 3
+_MOST_IN_A_PICTURE = 100
+
+
+class Mistakes(NamedTuple):
+    """Proposals on background, and loose ones on an object, as parallel arrays."""
+
+    picture: Indices
+    xyxy: Floats
+    object: Indices
+    """The row in the store's objects, or -1 for background."""
+    difficulty: Floats
+    """How wrong the verifier last was about it, from 0 to 1."""
+
+    @classmethod
+    def join(cls, parts: Iterable["Mistakes"] = ()) -> "Mistakes":
+        """The newest of these, up to a fixed number."""
+        rows, values = np.empty(0, np.intp), np.empty(0, np.float32)
+        none = cls(rows, values.reshape(0, 4), rows, values)
+        return cls(*(np.concatenate(field)[-_KEPT:] for field in zip(none, *parts, strict=True)))
+
+
+def mine(
+    finder: ScanVerify, store: PictureStore, count: int, deadline: float, rng: np.random.Generator
+) -> Mistakes:
+    """Run the finder on up to `count` stored pictures, each at a random scale."""
+    order = rng.permutation(np.flatnonzero(store.resident))
+    found = []
+    for index in np.tile(order, 4)[:count]:
+        found.append(_mine_picture(finder, store, index, rng))
+        if time.monotonic() > deadline:
+            break
+    return Mistakes.join(found)
+
+
+def _mine_picture(
+    finder: ScanVerify, store: PictureStore, index: int, rng: np.random.Generator
+) -> Mistakes:
+    zoom = rng.uniform(0.6, 1.3)
+    picture, image = store.pictures[index], Image.fromarray(store.pixels(index))
+    image = image.resize([max(1, round(side * zoom)) for side in image.size], Image.Resampling.BOX)
+    factors = store.frames[index] / np.array(image.size, np.float32)
+    min_size = max(12.0, finder.model.settings.min_size / store.reduction[index])
+    found = finder.find(np.asarray(image), min_size).scaled(factors)
+    rows = np.argsort(-found.logits[:, 0])[: len(picture.xyxy) + _MOST_IN_A_PICTURE]
+    # Random boxes teach what background is even where the scanner makes no mistakes.
+    sides = rng.choice(store.objects.sides, _RANDOM) * rng.lognormal(0, 0.3, (_RANDOM, 1))
+    spots = store.frames[index] * rng.uniform(0.15, 0.85, (_RANDOM, 2))
+    strays = corners(spots, sides.clip(4, store.frames[index] + 4)).astype(np.float32)
+    boxes = np.concatenate([found.proposals[rows], strays])
+    chance = np.pad(found.confidence((0, 1, 0))[rows], (0, _RANDOM))
+    # A column of zeros stands for the background, so that a picture may have no boxes.
+    overlap = np.pad(iou(boxes, picture.xyxy[~picture.ignored]), ((0, 0), (0, 1)))
+    best = overlap.max(axis=1)
+    real = np.append(store.objects.first[index] + np.flatnonzero(~picture.ignored), -1)
+    target = np.where(best >= MATCH, real[overlap.argmax(axis=1)], -1)
+    unsure = intersections(boxes, picture.xyxy[picture.ignored]).sum(axis=1) > 0.3 * areas(boxes)
+    keep = (best < 0.55) & ~unsure
+    difficulty = np.where(target < 0, chance, np.float32(0.2))
+    return Mistakes(np.full(keep.sum(), index), boxes[keep], target[keep], difficulty[keep])

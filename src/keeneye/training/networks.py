@@ -1,0 +1,101 @@
+"""The scanner and the verifier: plain stacks of convolutions, which run fastest in eight bits."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from keeneye.detection.geometry import STEM
+from keeneye.detection.model_file import Settings
+
+PIXEL_MEAN, PIXEL_SPREAD = 112.0, 64.0
+
+
+class Layer(nn.Module):
+    """Convolution, batch normalisation and ReLU."""
+
+    def __init__(self, inputs: int, outputs: int, size: int, stride: int, padding: int) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(inputs, outputs, size, stride, padding, bias=False)
+        self.norm = nn.BatchNorm2d(outputs, momentum=0.05)
+        self.stride, self.padding = stride, padding
+
+    def forward(self, features: Tensor) -> Tensor:
+        return functional.relu(self.norm(self.conv(features)), inplace=True)
+
+    def folded(self) -> tuple[Tensor, Tensor]:
+        """Weight and bias of the one convolution that does the same, before the ReLU."""
+        norm = self.norm
+        assert norm.running_mean is not None and norm.running_var is not None
+        gain = norm.weight / (norm.running_var + norm.eps).sqrt()
+        return self.conv.weight * gain[:, None, None, None], norm.bias - gain * norm.running_mean
+
+
+def _stack(inputs: int, *shapes: tuple[int, int, int, int]) -> nn.Sequential:
+    """Layers from their outputs, size, stride and padding."""
+    widths = [inputs, *(shape[0] for shape in shapes)]
+    return nn.Sequential(*(Layer(w, *shape) for w, shape in zip(widths, shapes, strict=False)))
+
+
+def as_input(pixels: Tensor) -> Tensor:
+    """Bytes of shape (n, height, width, 3) as the first layers expect them."""
+    dtype = torch.bfloat16 if torch.is_autocast_enabled(pixels.device.type) else torch.float32
+    return pixels.permute(0, 3, 1, 2).to(dtype).sub_(PIXEL_MEAN).div_(PIXEL_SPREAD)
+
+
+class Scanner(nn.Module):
+    """Says, for every cell, whether an object of any class is centred near it, and its box."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunk = _stack(3, (16, STEM, STEM, 0), (32, 3, 2, 1), (32, 3, 1, 1), (32, 3, 1, 1))
+        self.deep = _stack(32, (64, 3, 2, 1), (64, 3, 1, 1), (64, 3, 1, 1), (96, 3, 1, 1))
+        self.fine = nn.Conv2d(32, 5, 1)
+        # Each position of the deep layers answers for the four cells beneath it.
+        self.coarse = nn.Conv2d(96, 4 * 5, 1)
+        for head in (self.fine, self.coarse):
+            _start_quiet(head)
+            assert head.bias is not None
+            head.bias.data[::5] = -math.log(99)
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """The fine and the coarse maps, shape (n, rows, columns, 5)."""
+        shallow = self.trunk(as_input(pixels))
+        fine = self.fine(shallow).permute(0, 2, 3, 1)
+        blocks = self.coarse(self.deep(shallow)).permute(0, 2, 3, 1)
+        coarse = blocks.unflatten(3, (2, 10)).transpose(2, 3).reshape(fine.shape)
+        return fine.float(), coarse.float()
+
+
+class Verifier(nn.Module):
+    """Gives a crop a logit, a box, a logit for each class, and its landmarks."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        left = (settings.crop_size // STEM - 4) // 2 - 2
+        self.body = _stack(
+            3,
+            (32, STEM, STEM, 0),
+            (64, 3, 1, 0),
+            (64, 3, 1, 0),
+            (128, 3, 2, 1),
+            (128, 3, 1, 0),
+            (256, left, 1, 0),
+        )
+        self.classes = len(settings.class_names)
+        outputs = 5 + self.classes + 2 * len(settings.landmark_names)
+        self.head = nn.Linear(256, outputs)
+        _start_quiet(self.head)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        features = self.body(as_input(pixels)).flatten(1)
+        with torch.autocast(pixels.device.type, enabled=False):
+            values: Tensor = self.head(features.float())
+        return values
+
+
+def _start_quiet(head: nn.Conv2d | nn.Linear) -> None:
+    assert head.bias is not None
+    nn.init.normal_(head.weight, std=0.01)
+    nn.init.zeros_(head.bias)

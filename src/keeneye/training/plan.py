@@ -1,0 +1,81 @@
+"""What the labels say about the objects, turned into model settings and augmentation."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from keeneye.detection.boxes import areas, intersections, iou
+from keeneye.detection.model_file import Settings
+from keeneye.labels.dataset import Dataset
+from keeneye.training.store import Objects
+
+_SMALLEST = 12  # pixels; to go below this by default would cost every picture a larger scan
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """The changes to a picture that are trusted to leave its labels true."""
+
+    tilt: float
+    """The largest rotation, in degrees."""
+    mirror: bool
+    mirrored_keypoints: tuple[int, ...] | None
+    """Which keypoint each becomes in a mirror; None if the names do not tell."""
+    colour: float
+    """From 0 to 1: how far colours may drift."""
+
+
+def plan_settings(dataset: Dataset, objects: Objects) -> Settings:
+    sides = objects.sides[~objects.ignored]
+    overlap, nesting = _crowding(dataset)
+    return Settings(
+        class_names=dataset.class_names,
+        landmark_names=dataset.keypoint_names,
+        min_size=max(_SMALLEST, round(0.5 * float(np.percentile(sides.max(axis=1), 2)))),
+        aspect=round(float(np.median(sides[:, 0] / sides[:, 1])), 3),
+        context=1.7,
+        crop_size=48,
+        overlap=overlap,
+        nesting=nesting,
+    )
+
+
+def plan_augmentation(dataset: Dataset, objects: Objects) -> Augmentation:
+    sides = objects.sides[~objects.ignored]
+    # A box says little about where a long object's corners go when it turns.
+    squareness = float(np.median(sides.min(axis=1) / sides.max(axis=1)))
+    single = len(dataset.class_names) == 1
+    return Augmentation(
+        tilt=round((48 if single else 20) * squareness),
+        mirror=True,
+        mirrored_keypoints=_mirror_order(dataset.keypoint_names),
+        colour=1.0 if single else 0.4,  # colour may be all that tells two classes apart
+    )
+
+
+def _crowding(dataset: Dataset) -> tuple[float, float]:
+    """Suppression limits just above how much neighbours of one class really overlap."""
+    overlaps, nestings = [np.zeros(1)], [np.zeros(1)]
+    for picture in dataset.pictures[:: max(1, len(dataset.pictures) // 2000)]:
+        boxes, classes = (a[~picture.ignored][:500] for a in (picture.xyxy, picture.class_id))
+        if len(boxes):
+            others = (classes[:, None] == classes) & ~np.eye(len(boxes), dtype=bool)
+            smaller = np.maximum(np.minimum.outer(areas(boxes), areas(boxes)), 1e-9)
+            overlaps.append((iou(boxes, boxes) * others).max(axis=1))
+            nestings.append((intersections(boxes, boxes) / smaller * others).max(axis=1))
+    overlap, nesting = (np.percentile(np.concatenate(all_), 98) for all_ in (overlaps, nestings))
+    return (
+        round(float(np.clip(overlap + 0.1, 0.35, 0.65)), 2),
+        round(float(np.clip(nesting + 0.15, 0.65, 1)), 2),
+    )
+
+
+def _mirror_order(names: tuple[str, ...]) -> tuple[int, ...] | None:
+    swap = {"left": "right", "right": "left", "l": "r", "r": "l"}
+    lowered = [name.lower() for name in names]
+    sided = r"left|right|(?<![a-z])[lr](?![a-z])"
+    mirrored = [re.sub(sided, lambda found: swap[found[0]], name) for name in lowered]
+    if mirrored == lowered or set(mirrored) != set(lowered):
+        return None
+    return tuple(lowered.index(name) for name in mirrored)

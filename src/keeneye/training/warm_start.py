@@ -1,0 +1,99 @@
+"""Turning a saved model's eight-bit layers back into networks that can go on learning."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import onnx
+import torch
+from onnx import numpy_helper
+from torch import Tensor, nn
+
+from keeneye.detection.geometry import MAP_STEPS, STEM
+from keeneye.detection.model_file import ModelFile, Settings
+from keeneye.errors import ModelError
+from keeneye.training.export import layers_of
+from keeneye.training.networks import PIXEL_MEAN, PIXEL_SPREAD, Layer, Scanner, Verifier, as_input
+
+Weights = tuple[Tensor, Tensor]
+
+
+@torch.no_grad()
+def warm_start(
+    model: ModelFile,
+    scanner: Scanner,
+    verifier: Verifier,
+    settings: Settings,
+    tiles: Tensor,
+    crops: Tensor,
+) -> None:
+    """Make the networks compute what `model` does, for the classes and landmarks that it knows.
+
+    `tiles` and `crops` are typical inputs, from which normalisation takes its statistics.
+    """
+    branches = {graph.name: list(_weights(graph)) for graph in _graphs(model)}
+    try:
+        *deep, coarse = branches["coarse"]
+        *body, (weight, bias) = branches["verify"]
+        _fill(layers_of(scanner), deep, tiles)
+        _fill(layers_of(verifier), body, crops)
+        _fill_head(scanner.fine, branches["fine"][-1])
+        _fill_head(scanner.coarse, coarse)
+    except (KeyError, RuntimeError, ValueError) as error:
+        raise ModelError(f"{model.name}: its networks differ from this trainer's") from error
+    known = _output_names(model.settings)
+    for row, name in enumerate(_output_names(settings)):
+        if name in known:
+            verifier.head.weight[row] = weight[known.index(name)]
+            verifier.head.bias[row] = bias[known.index(name)]
+
+
+def _output_names(settings: Settings) -> list[tuple[str, str]]:
+    return [
+        *(("box", name) for name in ("logit", "x", "y", "width", "height")),
+        *(("class", name) for name in settings.class_names),
+        *((axis, name) for name in settings.landmark_names for axis in "xy"),
+    ]
+
+
+def _graphs(model: ModelFile) -> Iterator[onnx.GraphProto]:
+    pending = [onnx.load_from_string(model.content).graph]
+    while pending:
+        yield (graph := pending.pop())
+        pending += [part.g for node in graph.node for part in node.attribute if part.HasField("g")]
+
+
+def _weights(graph: onnx.GraphProto) -> Iterator[Weights]:
+    """Weight and bias of each layer, as real numbers."""
+    constants = {item.name: torch.tensor(numpy_helper.to_array(item)) for item in graph.initializer}
+    for node in graph.node:
+        inputs = [constants[name] for name in node.input if name in constants]
+        if node.op_type == "Gemm":
+            yield inputs[0], inputs[1]
+        elif node.op_type == "QLinearConv":
+            step, _, weight, scales, *_, bias = inputs
+            yield weight * scales[:, None, None, None], bias * scales * step
+
+
+def _fill(layers: list[Layer], weights: list[Weights], pixels: Tensor) -> None:
+    features = as_input(pixels)
+    for layer, (weight, bias) in zip(layers, weights, strict=True):
+        if layer is layers[0]:
+            bias = bias + PIXEL_MEAN * weight.sum(dim=(1, 2, 3))
+            weight = PIXEL_SPREAD * weight.reshape(-1, STEM, 3, STEM).permute(0, 2, 3, 1)
+        length = weight.flatten(1).norm(dim=1).clamp(min=1e-8)
+        layer.conv.weight.copy_(weight / length[:, None, None, None])
+        sums, norm = layer.conv(features), layer.norm
+        assert norm.running_mean is not None and norm.running_var is not None
+        norm.running_mean.copy_(sums.mean(dim=(0, 2, 3)))
+        norm.running_var.copy_(sums.var(dim=(0, 2, 3)))
+        norm.weight.copy_(length * (norm.running_var + norm.eps).sqrt())
+        norm.bias.copy_(bias + length * norm.running_mean)
+        features = layer.eval()(features)
+        layer.train()
+
+
+def _fill_head(head: nn.Conv2d, weights: Weights) -> None:
+    assert head.bias is not None
+    steps = torch.tensor(np.resize(MAP_STEPS, len(head.bias)))
+    head.weight.copy_(weights[0] * steps[:, None, None, None])
+    head.bias.copy_(weights[1] * steps)
