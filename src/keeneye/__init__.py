@@ -4,8 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from keeneye.batch.cropping import crop_files
+    from keeneye.batch.detecting import detect_files
+    from keeneye.batch.redacting import redact_files
     from keeneye.detection.detections import Detections
     from keeneye.detection.detector import Detector, detect
+    from keeneye.editing.single import crop, draw, redact
     from keeneye.errors import KeeneyeError
 
 # Names load on first use, so that each job imports only the libraries that it needs.
@@ -14,8 +18,25 @@ _HOMES = {
     "Detector": "detection.detector",
     "KeeneyeError": "errors",
     "detect": "detection.detector",
+    "crop": "editing.single",
+    "draw": "editing.single",
+    "redact": "editing.single",
+    "crop_files": "batch.cropping",
+    "detect_files": "batch.detecting",
+    "redact_files": "batch.redacting",
 }
-__all__ = ["Detections", "Detector", "KeeneyeError", "detect"]
+__all__ = [
+    "Detections",
+    "Detector",
+    "KeeneyeError",
+    "crop",
+    "crop_files",
+    "detect",
+    "detect_files",
+    "draw",
+    "redact",
+    "redact_files",
+]
 
 
 def __getattr__(name: str) -> Any:

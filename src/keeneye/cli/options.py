@@ -56,3 +56,4 @@ min_size_option = click.option(
 quarter_turns_option = click.option(
     "--quarter-turns", is_flag=True, help="Also search the picture sideways and upside down."
 )
+search_options = together(model_option, threshold_option, min_size_option)

@@ -16,6 +16,7 @@ from keeneye.errors import KeeneyeError, MediaError, MissingExtraError
 from keeneye.extras import require
 
 MAX_PIXELS = 300_000_000
+MAX_PIXELS_OF_ALL_PAGES = 20_000_000_000
 
 PICTURE_SUFFIXES = {
     "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
@@ -80,8 +81,21 @@ def picture_format(file: IO[bytes]) -> str | None:
     return next(known, None)
 
 
+def suffix_for(file: IO[bytes]) -> str:
+    """The ending for a nameless file. What is no picture is taken for a video."""
+    if kind := picture_format(file):
+        return PICTURE_SUFFIXES[kind][0]
+    start = file.read(8)
+    return ".mp4" if start[4:] == b"ftyp" else ".mkv" if start else ""
+
+
 def is_video(path: Path) -> bool:
     return path.suffix.lower() in CONTAINER_OF_SUFFIX
+
+
+def is_paged(image: Image.Image) -> bool:
+    # The further pictures in a JPEG are previews and depth maps, not pages.
+    return image.format != "MPO" and getattr(image, "is_animated", False)
 
 
 def check_size(width: int, height: int, name: str) -> None:
@@ -109,6 +123,8 @@ def decoding(name: str) -> Iterator[None]:
 def opened(source: Path | bytes, name: str) -> Iterator[ImageFile.ImageFile]:
     """The picture with its header read and its size checked, but not yet decoded."""
     with decoding(name), ExitStack() as stack:
+        if isinstance(source, Path) and source.is_fifo():  # Opening it would wait for a writer.
+            raise MediaError(f"{name}: cannot be read: it is a pipe; use standard input (-)")
         file: IO[bytes] = (
             io.BytesIO(source)
             if isinstance(source, bytes)
@@ -146,7 +162,7 @@ _limit_lock = threading.RLock()
 
 @contextmanager
 def allowing(pixels: int) -> Iterator[None]:
-    """Let Pillow handle `pixels`. Its limit is global, so it moves only while a picture needs it."""
+    """Let Pillow handle `pixels`. Its limit is global, so it is raised only when it must be."""
     limit = Image.MAX_IMAGE_PIXELS
     # A limit equal to ours may be another thread's, about to be put back.
     if limit is None or pixels <= (limit if limit != MAX_PIXELS else 2**26):

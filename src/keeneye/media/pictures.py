@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from keeneye.errors import MediaError
-from keeneye.media.formats import allowing, check_size, decoding, opened
+from keeneye.media.formats import allowing, check_size, decoding, is_paged, opened
 from keeneye.media.pixels import (
     RGB,
     Pixels,
@@ -30,6 +30,9 @@ class Picture:
     name: str
     width: int
     height: int
+    format: str | None = None
+    paged: bool = False
+    """Whether the file has more pages or frames than the first, which `rgb` gives."""
 
     def rgb(self, reduction: int = 1) -> RGB:
         """The upright pixels, C-contiguous; an RGB array that was given is returned as it is.
@@ -73,7 +76,8 @@ def open_picture(source: PictureSource | Picture, name: str | None = None) -> Pi
             f"a picture is a path, bytes, a PIL image or an array, not {type(source).__name__}"
         )
     with opened(stored, name) as image:
-        return Picture(stored, name, *upright_size(image.size, orientation_of(image)))
+        width, height = upright_size(image.size, orientation_of(image))
+        return Picture(stored, name, width, height, image.format, is_paged(image))
 
 
 def _from_array(array: Pixels, name: str) -> Picture:

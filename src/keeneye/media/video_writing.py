@@ -1,0 +1,146 @@
+"""Writing an edited copy of a video: its main picture stream encoded anew, and its audio.
+
+Nothing else is carried over. Cover art and further picture streams could show a face, and tags,
+subtitles and data streams often hold the position.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+from av.video.frame import PictureType
+
+from keeneye.errors import KeeneyeError, OutputError
+from keeneye.media.formats import CONTAINER_OF_SUFFIX
+from keeneye.media.video import Frame, Video
+from keeneye.storage import atomic_write
+
+_VPX = {"crf": "20", "deadline": "realtime", "cpu-used": "6"}
+_FINE_QUANTISER = {"qmin": "2", "qmax": "3"}
+# For each codec, the encoder and fast settings that lose little to the eye.
+_ENCODERS = {
+    "h264": ("libx264", {"crf": "19", "preset": "veryfast"}),
+    "hevc": ("libx265", {"crf": "20", "preset": "superfast", "x265-params": "log-level=none"}),
+    "vp8": ("libvpx", {**_VPX, "crf": "8", "b": "50M"}),
+    "vp9": ("libvpx-vp9", {**_VPX, "b": "0", "row-mt": "1"}),
+    "prores": ("prores_ks", {}),
+    "ffv1": ("ffv1", {}),
+    "mjpeg": ("mjpeg", _FINE_QUANTISER),
+    "mpeg2video": ("mpeg2video", _FINE_QUANTISER),
+}
+_COLOUR_TAGS = ("color_range", "color_primaries", "color_trc", "colorspace")
+
+
+def rewrite(video: Video, target: Path, edit: Callable[[Frame], None]) -> None:
+    """Write the video's span to `target`, calling `edit` on each frame first."""
+    kind = CONTAINER_OF_SUFFIX.get(target.suffix.lower())
+    if kind is None:
+        raise OutputError(
+            f"{target}: a video's name must end in one of {' '.join(CONTAINER_OF_SUFFIX)}"
+        )
+    with atomic_write(target) as temporary, video.opened() as (source, stream):
+        with _writing(target):
+            output = av.open(f"file:{temporary.absolute()}", "w", format=kind)
+        try:
+            with _writing(target):
+                copy = _Copy(video, source, stream, output)
+            for part in video.parts(source, stream):
+                with _writing(target):
+                    if isinstance(part, Frame):
+                        copy.add_frame(part, edit)
+                    else:
+                        copy.add_audio(part)
+            with _writing(target):
+                copy.encode(None)
+        finally:
+            with _writing(target):
+                output.close()
+
+
+class _Copy:
+    def __init__(self, video: Video, source: Any, stream: Any, output: Any) -> None:
+        self._output = output
+        self._picture = _add_picture_stream(video, stream, output)
+        self._audio = {}
+        for audio in source.streams.audio:
+            self._audio[audio.index] = copy = output.add_stream_from_template(audio, opaque=True)
+            copy.disposition = audio.disposition
+            if audio.language:
+                copy.metadata["language"] = audio.language
+        self._shift = video.origin + Fraction(video.span.start) if video.span.start else Fraction(0)
+        self._durations: dict[int, int] = {}
+
+    def add_frame(self, frame: Frame, edit: Callable[[Frame], None]) -> None:
+        frame.stored = frame.stored.reformat(format=self._picture.pix_fmt)
+        edit(frame)
+        stored: Any = frame.stored
+        stored.pts -= round(self._shift / stored.time_base)
+        stored.pict_type = PictureType.NONE
+        self._durations[stored.pts] = stored.duration
+        self.encode(stored)
+
+    def encode(self, stored: av.VideoFrame | None) -> None:
+        for packet in self._picture.encode(stored):
+            # Encoders forget durations, and the last frame's sets the video's length.
+            packet.duration = self._durations.pop(packet.pts, 0)
+            self._output.mux(packet)
+
+    def add_audio(self, packet: Any) -> None:
+        if packet.pts is not None and packet.dts is not None:
+            shift = round(self._shift / packet.time_base)
+            packet.pts, packet.dts = packet.pts - shift, packet.dts - shift
+        packet.stream = self._audio[packet.stream.index]
+        self._output.mux(packet)
+
+
+def _add_picture_stream(video: Video, stream: Any, output: Any) -> Any:
+    codec = stream.codec_context.codec.canonical_name
+    if output.format.name == "webm" and codec != "vp8":
+        codec = "vp9"
+    elif codec not in _ENCODERS or codec not in output.supported_codecs:
+        codec = "h264"
+    encoder, options = _ENCODERS[codec]
+    rate = stream.guessed_rate or stream.average_rate or 25
+    picture = output.add_stream(encoder, rate=rate, options=dict(options))
+    context, first = picture.codec_context, video.first
+    picture.width, picture.height = first.width, first.height
+    picture.pix_fmt = _pixel_format(first, context.codec)
+    picture.time_base = context.time_base = stream.time_base
+    context.thread_type, context.thread_count = "FRAME", video.threads
+    if stream.sample_aspect_ratio:
+        context.sample_aspect_ratio = stream.sample_aspect_ratio
+    if picture.format.is_rgb == first.format.is_rgb:
+        for tag in _COLOUR_TAGS:
+            setattr(context, tag, getattr(first, tag))
+    if codec == "hevc" and output.format.name in ("mp4", "mov"):
+        context.codec_tag = "hvc1"  # Apple's players refuse the default tag.
+    if video.matrix:
+        picture.set_display_matrix(video.matrix)
+    return picture
+
+
+def _pixel_format(first: av.VideoFrame, codec: av.Codec) -> str:
+    """The source's own, if it is planar and the encoder takes it, or else the closest that is."""
+    layout = first.format
+    bits = max(component.bits for component in layout.components)
+    odd = codec.name in ("libx264", "libx265") and (first.width % 2 or first.height % 2)
+    planar = layout.name.startswith(("yuv", "gbr", "gray")) and not layout.is_big_endian
+    depths = ["10le", ""] if bits > 8 else [""]
+    wishes = [layout.name] if planar and not odd else []
+    wishes += [f"yuv{chroma}p{depth}" for depth in depths for chroma in (420, 444)[bool(odd) :]]
+    known = [known.name for known in codec.video_formats or ()]
+    return next((name for name in wishes if name in known), known[0])
+
+
+@contextmanager
+def _writing(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeeneyeError:
+        raise
+    except (av.FFmpegError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise OutputError(f"{target}: cannot be written: {cause}") from error
