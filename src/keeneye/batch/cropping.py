@@ -11,7 +11,7 @@ from keeneye.batch.inputs import Inputs, Item, Location, Locations, open_inputs
 from keeneye.batch.reports import Report, as_reports
 from keeneye.batch.running import Progress, Workers, run
 from keeneye.batch.scanning import Scan
-from keeneye.detection.search import Search
+from keeneye.detection.query import Query
 from keeneye.editing.framing import DEFAULT_MARGIN, Framing, Padding
 from keeneye.errors import OutputError, SettingError
 from keeneye.media.formats import FORMAT_OF_SUFFIX, PICTURE_SUFFIXES
@@ -41,29 +41,29 @@ def crop_files(
     executor: Executor | None = None,
 ) -> list[Report]:
     """Do what `keeneye crop` does. A bad file raises nothing: its report has the `error`."""
-    search = Search(model, threshold, min_size, quarter_turns)
+    query = Query(model, threshold, min_size, quarter_turns)
     framing = Framing(largest, margin, size, aspect, align, padding)
     with open_inputs(inputs) as files:
         span, crew = Span.between(start, end), Workers(workers, executor)
-        return list(crop_all(files, output, search, framing, span, resume, crew))
+        return list(crop_all(files, output, query, framing, span, resume, crew))
 
 
 def crop_all(
     inputs: Inputs,
     output: Location,
-    search: Search,
+    query: Query,
     framing: Framing,
     span: Span,
     resume: bool,
     workers: Workers,
 ) -> Iterator[Report]:
-    if len(search.detector().landmark_names) < 2 and framing.align:
-        raise SettingError(f"{search.model} has no eye landmarks to align by")
+    if len(query.detector().landmark_names) < 2 and framing.align:
+        raise SettingError(f"{query.model} has no eye landmarks to align by")
     guard = Guard(inputs, output, may_be_file=False, resume=resume)
     # Crops are named after their source, so they may go beside it, unless they are inputs too.
     named = frozenset(path.resolve() for path in inputs.given.values() if "_" in path.stem)
     job = _Crop(
-        search, framing, span, guard.destination, named if len(inputs.given) > 1 else frozenset()
+        query, framing, span, guard.destination, named if len(inputs.given) > 1 else frozenset()
     )
     yield from as_reports(run(job, guard.items(beside_inputs=True), workers))
     guard.tidy()
@@ -71,14 +71,14 @@ def crop_all(
 
 @dataclass(frozen=True)
 class _Crop:
-    search: Search
+    query: Query
     framing: Framing
     span: Span
     destination: Destination
     protected: frozenset[Path]
 
     def __call__(self, item: Item, threads: int, progress: Progress) -> Iterator[Report]:
-        scan = Scan(item, self.search, self.span, threads, progress)
+        scan = Scan(item, self.query, self.span, threads, progress)
         kind, suffix = _crop_format(scan, item)
         base = self.destination.target(item)
 

@@ -9,7 +9,7 @@ from keeneye.batch.findings import Finding
 from keeneye.batch.inputs import Failure, Inputs, Item, Location, Locations, open_inputs
 from keeneye.batch.running import Progress, Workers, run
 from keeneye.batch.scanning import Scan
-from keeneye.detection.search import Search
+from keeneye.detection.query import Query
 from keeneye.errors import SettingError
 from keeneye.media.span import Span
 
@@ -41,15 +41,15 @@ def detect_files(
 
     The arguments are the options of `keeneye detect`. Work is done as the results are taken.
     """
-    search = Search(model, threshold, min_size, quarter_turns)
+    query = Query(model, threshold, min_size, quarter_turns)
     with open_inputs(inputs) as files:
         span, crew = Span.between(start, end), Workers(workers, executor)
-        yield from detect_all(files, search, span, scan_every, draw, resume, crew)
+        yield from detect_all(files, query, span, scan_every, draw, resume, crew)
 
 
 def detect_all(
     inputs: Inputs,
-    search: Search,
+    query: Query,
     span: Span,
     scan_every: int,
     draw: Location | None,
@@ -58,24 +58,24 @@ def detect_all(
 ) -> Iterator[Finding | Failure]:
     if scan_every < 1:
         raise SettingError(f"scan_every must be 1 or more, not {scan_every}")
-    search.detector()
+    query.detector()
     if draw is None:
-        yield from run(_Detect(search, span, scan_every, None), inputs, workers)
+        yield from run(_Detect(query, span, scan_every, None), inputs, workers)
         return
     guard = Guard(inputs, draw, may_be_file=True, resume=resume)
-    yield from run(_Detect(search, span, scan_every, guard.destination), guard.items(), workers)
+    yield from run(_Detect(query, span, scan_every, guard.destination), guard.items(), workers)
     guard.tidy()
 
 
 @dataclass(frozen=True)
 class _Detect:
-    search: Search
+    query: Query
     span: Span
     scan_every: int
     destination: Destination | None
 
     def __call__(self, item: Item, threads: int, progress: Progress) -> Iterator[Finding]:
-        scan = Scan(item, self.search, self.span, threads, progress)
+        scan = Scan(item, self.query, self.span, threads, progress)
         target = self.destination and self.destination.target(item)
         if not (self.destination and target) or self.destination.is_done(item, target):
             yield from scan.findings(self.scan_every)

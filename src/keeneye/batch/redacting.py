@@ -13,7 +13,7 @@ from keeneye.batch.reports import Report, as_reports
 from keeneye.batch.running import Progress, Workers, run
 from keeneye.batch.scanning import Scan
 from keeneye.detection.boxes import Floats
-from keeneye.detection.search import Search
+from keeneye.detection.query import Query
 from keeneye.detection.timeline import Timeline
 from keeneye.editing.contact_sheet import ContactSheets, tile
 from keeneye.editing.covering import DEFAULT_MARGIN, Cover, Method, Shape
@@ -49,8 +49,8 @@ def redact_files(
     executor: Executor | None = None,
 ) -> list[Report]:
     """Do what `keeneye redact` does. A bad file raises nothing: its report has the `error`."""
-    search = Search(model, threshold, min_size, quarter_turns, cautious=True)
-    finder = search if detections is None else Reviewed(detections)
+    query = Query(model, threshold, min_size, quarter_turns, cautious=True)
+    finder = query if detections is None else Reviewed(detections)
     cover = Cover(method, shape, margin)
     with open_inputs(inputs) as files:
         span, crew = Span.between(start, end), Workers(workers, executor)
@@ -60,16 +60,16 @@ def redact_files(
 def redact_all(
     inputs: Inputs,
     output: Location,
-    finder: Search | Reviewed,
+    finder: Query | Reviewed,
     cover: Cover,
     span: Span,
     review: Location | None,
     resume: bool,
     workers: Workers,
 ) -> Iterator[Report]:
-    search = finder if isinstance(finder, Search) else None
-    if search:
-        search.detector()
+    query = finder if isinstance(finder, Query) else None
+    if query:
+        query.detector()
     # A sheet that left out the files of an earlier run would pass for a full review.
     guard = Guard(inputs, output, may_be_file=True, resume=resume and review is None)
     sheets = None if review is None else _open_sheets(Path(review), guard)
@@ -79,7 +79,7 @@ def redact_all(
             item._replace(reviewed=finder.of(item.source)) if isinstance(item, Item) else item
             for item in items
         )
-    job = _Redact(search, cover, span, guard.destination, sheets is not None)
+    job = _Redact(query, cover, span, guard.destination, sheets is not None)
     for report in as_reports(run(job, items, workers)):
         if sheets:
             for picture, note in report.tiles:
@@ -114,7 +114,7 @@ class _Tile(NamedTuple):
 
 @dataclass(frozen=True)
 class _Redact:
-    search: Search | None
+    query: Query | None
     cover: Cover
     span: Span
     destination: Destination
@@ -125,7 +125,7 @@ class _Redact:
         if self.destination.is_done(item, target):
             yield Report(item.source, (target,))
             return
-        finder: Search | ReviewedFile | None = item.reviewed or self.search
+        finder: Query | ReviewedFile | None = item.reviewed or self.query
         assert finder is not None
         scan = Scan(item, finder, self.span, threads, lambda share: progress(share / 2))
         tiles: dict[object, _Tile] = {}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from keeneye.batch.findings import Finding, ReviewedFile
 from keeneye.batch.inputs import Item
 from keeneye.batch.running import Progress, ignore_progress
-from keeneye.detection.search import Search
+from keeneye.detection.query import Query
 from keeneye.extras import require
 from keeneye.media.formats import is_video
 from keeneye.media.page import Page
@@ -42,7 +42,7 @@ class Scan:
     def __init__(
         self,
         item: Item,
-        finder: Search | ReviewedFile,
+        finder: Query | ReviewedFile,
         span: Span,
         threads: int,
         progress: Progress = ignore_progress,
@@ -84,7 +84,7 @@ class Scan:
     def frames(self, scan_every: int = 1) -> Iterator[tuple["Frame | _AnimationFrame", Finding]]:
         """For a file that moves."""
         frames: Iterable[Any] = self.video.frames() if self.video else self._animation()
-        if isinstance(self._finder, Search):
+        if isinstance(self._finder, Query):
             from keeneye.detection.sequence import follow
 
             looks = follow(frames, self._finder.detector(1), scan_every, self._threads)
@@ -105,7 +105,7 @@ class Scan:
             time += (page.duration or _DEFAULT_MILLISECONDS) / 1000
 
     def _find(self, picture: Any, index: int | None) -> Finding:
-        if isinstance(self._finder, Search):
+        if isinstance(self._finder, Query):
             found = self._finder.detector(self._threads)(picture)
         else:
             found, _ = self._finder.at(index or 0, picture.width, picture.height)

@@ -7,7 +7,7 @@ from itertools import takewhile
 from PIL import Image
 
 from keeneye.batch.findings import Finding
-from keeneye.detection.search import Search
+from keeneye.detection.query import Query
 from keeneye.detection.sequence import follow
 from keeneye.editing.drawing import draw_page
 from keeneye.errors import SettingError
@@ -15,7 +15,7 @@ from keeneye.extras import require
 from keeneye.media.span import Span
 
 
-def watch(device: str, search: Search, span: Span, preview: bool) -> Iterator[Finding]:
+def watch(device: str, query: Query, span: Span, preview: bool) -> Iterator[Finding]:
     """A finding for each frame, until the span ends or the window is closed."""
     require("video", "reading a camera", "av")
     from keeneye.media.video import camera_frames
@@ -23,7 +23,7 @@ def watch(device: str, search: Search, span: Span, preview: bool) -> Iterator[Fi
     frames = takewhile(lambda frame: frame.time < span.end, camera_frames(device))
     wanted = (frame for frame in frames if frame.time in span)
     with closing(_Window(f"keeneye: camera {device}")) if preview else nullcontext() as window:
-        for frame, found, cut in follow(wanted, search.detector()):
+        for frame, found, cut in follow(wanted, query.detector()):
             yield Finding(f"camera {device}", *frame.size, found, frame.index, frame.time, cut)
             if window and not window.show(draw_page(frame.page, found).to_image()):
                 return

@@ -7,7 +7,7 @@ import click
 from keeneye.batch.cropping import crop_all
 from keeneye.cli import options
 from keeneye.cli.batches import batch_options, open_batch, print_reports
-from keeneye.detection.search import Search
+from keeneye.detection.query import Query
 from keeneye.editing.framing import DEFAULT_MARGIN, PADDINGS, Framing
 from keeneye.media.span import Span
 
@@ -73,8 +73,8 @@ def command(
 
     The crops of in/a/x.jpg are DIR/a/x.jpg_1.jpg, DIR/a/x.jpg_2.jpg and so on, best first.
     """
-    search, span = Search(model, threshold, min_size, quarter_turns), Span.between(start, end)
+    query, span = Query(model, threshold, min_size, quarter_turns), Span.between(start, end)
     framing = Framing(**look)
     with open_batch(inputs, workers, cluster) as batch:
-        reports = crop_all(batch.inputs, output, search, framing, span, resume, batch.workers)
+        reports = crop_all(batch.inputs, output, query, framing, span, resume, batch.workers)
         print_reports(batch, reports, output_format)

@@ -11,7 +11,7 @@ from keeneye.batch.inputs import Failure
 from keeneye.cli import options
 from keeneye.cli.batches import Batch, batch_options, open_batch
 from keeneye.cli.output import Row, RowPrinter
-from keeneye.detection.search import Search
+from keeneye.detection.query import Query
 from keeneye.media.span import Span
 
 _LABEL_FORMATS = ("coco", "voc", "yolo")
@@ -59,7 +59,7 @@ def command(
 
     An INPUT of - is standard input. Coordinates are pixels of the upright picture.
     """
-    search, span = Search(**wanted), Span.between(start, end)
+    query, span = Query(**wanted), Span.between(start, end)
     as_labels = output_format in _LABEL_FORMATS
     if output and not as_labels:
         raise click.UsageError("-o goes with --format coco, voc or yolo; redirect other formats")
@@ -68,8 +68,8 @@ def command(
             raise click.UsageError("--camera takes no INPUT, --draw, --cluster or label format")
         from keeneye.cli.camera import watch
 
-        printer = _printer(output_format, points := search.detector().landmark_names)
-        for finding in watch(camera, search, span, preview):
+        printer = _printer(output_format, points := query.detector().landmark_names)
+        for finding in watch(camera, query, span, preview):
             printer.print(_rows(finding, output_format, points))
         return
     if not inputs or preview:
@@ -78,14 +78,14 @@ def command(
         )
 
     with open_batch(inputs, workers, cluster) as batch:
-        results = detect_all(batch.inputs, search, span, scan_every, draw, resume, batch.workers)
+        results = detect_all(batch.inputs, query, span, scan_every, draw, resume, batch.workers)
         findings = _reporting_failures(results, batch)
         if as_labels:
             from keeneye.cli.export import export
 
-            export(findings, output_format, output, search.detector(), batch)
+            export(findings, output_format, output, query.detector(), batch)
             return
-        printer = _printer(output_format, points := search.detector().landmark_names)
+        printer = _printer(output_format, points := query.detector().landmark_names)
         for finding in findings:
             batch.print(printer, _rows(finding, output_format, points))
 

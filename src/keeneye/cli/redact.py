@@ -13,7 +13,7 @@ from keeneye.batch.inputs import STANDARD_STREAM
 from keeneye.batch.redacting import redact_all
 from keeneye.cli import options
 from keeneye.cli.batches import batch_options, open_batch, print_reports
-from keeneye.detection.search import Search
+from keeneye.detection.query import Query
 from keeneye.editing.covering import DEFAULT_MARGIN, METHODS, SHAPES, Cover, Method, Shape
 from keeneye.errors import OutputError
 from keeneye.media.span import Span
@@ -72,7 +72,7 @@ def command(
     Copies hold no thumbnail, position or other metadata. With --start or --end, a video's copy
     holds only that range. A file that cannot be processed is named, and gets no copy.
     """
-    finder = Search(**wanted, cautious=True) if detections is None else Reviewed(detections)
+    finder = Query(**wanted, cautious=True) if detections is None else Reviewed(detections)
     cover, span = Cover(method, shape, margin), Span.between(start, end)
     with open_batch(inputs, workers, cluster) as batch:
 

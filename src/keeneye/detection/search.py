@@ -1,56 +1,85 @@
-"""What to look for, in a form that is cheap to send to a worker."""
+"""From a picture to a finder's candidates, and from those to the detections worth reporting."""
 
-import os
-from dataclasses import dataclass, field
-from functools import lru_cache
-from pathlib import Path
+import numpy as np
+from numpy.typing import NDArray
 
-from keeneye.cpus import available_cpus
-from keeneye.detection.detector import Detector
-from keeneye.detection.model_file import ModelFile
-
-CAUTION = 0.4
-"""Redaction's share of the model's threshold: there, a miss costs more than a false alarm."""
-
-
-@dataclass(frozen=True)
-class Search:
-    """The arguments of a `Detector`. A `cautious` one lowers the default threshold."""
-
-    model: str | os.PathLike[str] = "face"
-    threshold: float | None = None
-    min_size: float | str | None = None
-    quarter_turns: bool = False
-    cautious: bool = False
-    _version: tuple[int, int] | None = field(init=False, default=None)
-
-    def __post_init__(self) -> None:
-        path = Path(self.model)
-        if (path.suffix or path.parent != Path() or self.model == path) and path.is_file():
-            # Workers have another working folder, and may hold an earlier model of that name.
-            status = path.stat()
-            object.__setattr__(self, "model", path.absolute())
-            object.__setattr__(self, "_version", (status.st_mtime_ns, status.st_size))
-
-    def detector(self, threads: int | None = None) -> Detector:
-        """The detector, loaded once in each process. Wrong settings or a bad model raise here."""
-        return _load(self, threads or available_cpus())
+from keeneye.detection.boxes import Floats
+from keeneye.detection.detections import Detections
+from keeneye.detection.model_file import Settings
+from keeneye.detection.pyramid import Pixels
+from keeneye.detection.scan_verify import Candidates, ScanVerify
+from keeneye.detection.suppression import suppress
+from keeneye.media.pictures import Picture
 
 
-@lru_cache(maxsize=4)
-def _model_file(model: str | os.PathLike[str], _version: object) -> ModelFile:
-    return ModelFile.open(model)
+def search(
+    finder: ScanVerify, picture: Picture, min_size: float, quarter_turns: bool = False
+) -> Candidates:
+    """Candidates in pixels of the upright picture, which is decoded no larger than needed."""
+    rgb = picture.rgb(finder.reduction(min_size))
+    height, width = rgb.shape[:2]
+    min_size *= width / picture.width
+    found = finder.find(rgb, min_size)
+    if quarter_turns:
+        others = [
+            _turn_back(finder.find(_turn(rgb, turns), min_size), turns, width, height)
+            for turns in (1, 2, 3)
+        ]
+        found = Candidates(*map(np.concatenate, zip(found, *others, strict=True)))
+    if (width, height) == (picture.width, picture.height):
+        return found
+    return found.scaled(np.array([picture.width / width, picture.height / height], np.float32))
 
 
-@lru_cache(maxsize=8)
-def _load(search: Search, threads: int) -> Detector:
-    detector = Detector(
-        _model_file(search.model, search._version),
-        search.threshold,
-        search.min_size,
-        threads,
-        search.quarter_turns,
+def select(
+    found: Candidates,
+    settings: Settings,
+    frame: tuple[int, int],
+    threshold: float,
+    cutoff: float = 0.0,
+) -> tuple[NDArray[np.intp], Detections]:
+    """The candidates worth reporting, best first: their rows, and the detections they make."""
+    every = as_detections(found, settings, frame)
+    sides = every.xyxy[:, 2:] - every.xyxy[:, :2]
+    wanted = (every.confidence >= threshold) & (sides.min(axis=1) >= 2)
+    if cutoff:
+        wanted &= (found.xyxy[:, 2:] - found.xyxy[:, :2]).max(axis=1) >= cutoff
+    rows = np.flatnonzero(wanted)
+    classes = every.class_id[rows] if len(settings.class_names) > 1 else None
+    rows = rows[
+        suppress(
+            every.xyxy[rows], every.confidence[rows], settings.overlap, settings.nesting, classes
+        )
+    ]
+    return rows, every[rows]
+
+
+def as_detections(found: Candidates, settings: Settings, frame: tuple[int, int]) -> Detections:
+    limits = np.array(frame * 2, np.float32)
+    return Detections(
+        np.minimum(np.maximum(found.xyxy, 0), limits),
+        found.confidence(settings.calibration),
+        found.class_id,
+        np.minimum(np.maximum(found.landmarks, 0), limits[:2]),
+        settings.class_names,
     )
-    if search.cautious and search.threshold is None:
-        detector.threshold *= CAUTION
-    return detector
+
+
+def _turn(rgb: Pixels, turns: int) -> Pixels:
+    """The picture turned anticlockwise. Moving whole pixels is far faster than moving bytes."""
+    turned = np.ascontiguousarray(np.rot90(rgb.view("V3"), turns))
+    return turned.view(np.uint8)
+
+
+def _turn_back(found: Candidates, turns: int, width: int, height: int) -> Candidates:
+    def points(turned: Floats) -> Floats:
+        x, y = turned[..., 0], turned[..., 1]
+        upright = {1: (width - y, x), 2: (width - x, height - y), 3: (y, height - x)}[turns]
+        return np.stack(upright, axis=-1)
+
+    def boxes(turned: Floats) -> Floats:
+        return np.sort(points(turned.reshape(-1, 2, 2)), axis=1).reshape(-1, 4)
+
+    return found._replace(
+        proposals=boxes(found.proposals), xyxy=boxes(found.xyxy), landmarks=points(found.landmarks)
+    )

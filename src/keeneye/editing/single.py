@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from keeneye.detection.detections import Detections
-from keeneye.detection.search import Search
+from keeneye.detection.query import Query
 from keeneye.editing import covering, framing
 from keeneye.editing.drawing import draw_page
 from keeneye.errors import SettingError
@@ -49,7 +49,7 @@ def crop(
     frame = framing.Framing(largest, margin, size, aspect, align, padding)
     page = _only_page(image, "crop_files")
     if detections is None:
-        detections = Search(model, threshold, min_size, quarter_turns).detector()(page.rgb())
+        detections = Query(model, threshold, min_size, quarter_turns).detector()(page.rgb())
     return [_like(image, frame.cut(page, one)) for one in frame.choose(detections)]
 
 
@@ -76,8 +76,8 @@ def redact(
     cover = covering.Cover(method, shape, margin)
     page = _only_page(image, "redact_files")
     if detections is None:
-        search = Search(model, threshold, min_size, quarter_turns, cautious=True)
-        detections = search.detector()(page.rgb())
+        query = Query(model, threshold, min_size, quarter_turns, cautious=True)
+        detections = query.detector()(page.rgb())
     cover.apply(page.planes(), cover.regions(detections))
     return _like(image, page)
 

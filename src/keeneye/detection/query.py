@@ -1,0 +1,56 @@
+"""What to look for, in a form that is cheap to send to a worker."""
+
+import os
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from keeneye.cpus import available_cpus
+from keeneye.detection.detector import Detector
+from keeneye.detection.model_file import ModelFile
+
+CAUTION = 0.4
+"""Redaction's share of the model's threshold: there, a miss costs more than a false alarm."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """The arguments of a `Detector`. A `cautious` one lowers the default threshold."""
+
+    model: str | os.PathLike[str] = "face"
+    threshold: float | None = None
+    min_size: float | str | None = None
+    quarter_turns: bool = False
+    cautious: bool = False
+    _version: tuple[int, int] | None = field(init=False, default=None)
+
+    def __post_init__(self) -> None:
+        path = Path(self.model)
+        if (path.suffix or path.parent != Path() or self.model == path) and path.is_file():
+            # Workers have another working folder, and may hold an earlier model of that name.
+            status = path.stat()
+            object.__setattr__(self, "model", path.absolute())
+            object.__setattr__(self, "_version", (status.st_mtime_ns, status.st_size))
+
+    def detector(self, threads: int | None = None) -> Detector:
+        """The detector, loaded once in each process. Wrong settings or a bad model raise here."""
+        return _load(self, threads or available_cpus())
+
+
+@lru_cache(maxsize=4)
+def _model_file(model: str | os.PathLike[str], _version: object) -> ModelFile:
+    return ModelFile.open(model)
+
+
+@lru_cache(maxsize=8)
+def _load(query: Query, threads: int) -> Detector:
+    detector = Detector(
+        _model_file(query.model, query._version),
+        query.threshold,
+        query.min_size,
+        threads,
+        query.quarter_turns,
+    )
+    if query.cautious and query.threshold is None:
+        detector.threshold *= CAUTION
+    return detector
