@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from keeneye.detection.detections import Detections
     from keeneye.detection.detector import Detector, detect
     from keeneye.editing.single import crop, draw, redact
+    from keeneye.detection.evaluation import evaluate
     from keeneye.errors import KeeneyeError
 
 # Names load on first use, so that each job imports only the libraries that it needs.
@@ -18,6 +19,7 @@ _HOMES = {
     "Detector": "detection.detector",
     "KeeneyeError": "errors",
     "detect": "detection.detector",
+    "evaluate": "detection.evaluation",
     "crop": "editing.single",
     "draw": "editing.single",
     "redact": "editing.single",
@@ -32,6 +34,7 @@ __all__ = [
     "crop",
     "crop_files",
     "detect",
+    "evaluate",
     "detect_files",
     "draw",
     "redact",

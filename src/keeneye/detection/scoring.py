@@ -183,9 +183,8 @@ def score(pairs: Iterable[Pair], class_names: Sequence[str]) -> Evaluation:
         errors.append(landmark_errors(detections, picture, matchings[0]))
         objects += np.bincount(picture.class_id[~picture.ignored], minlength=len(objects))
         pictures += 1
-    confidence, class_id, outcome, error = map(
-        np.hstack, (confidences, class_ids, outcomes, errors)
-    )
+    confidence, class_id = np.concatenate(confidences), np.concatenate(class_ids)
+    outcome, error = np.hstack(outcomes), np.concatenate(errors)
 
     classes = {}
     for index, name in enumerate(class_names):

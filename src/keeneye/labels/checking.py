@@ -8,11 +8,10 @@ import numpy as np
 
 from keeneye.errors import LabelError, MediaError
 from keeneye.labels.dataset import Dataset, LabelledPicture, Problem
-from keeneye.labels.draft import Box, Draft, Entry
+from keeneye.labels.draft import ANY_CLASS, MAX_KEYPOINTS, Box, Draft, Entry
 from keeneye.labels.summary import listed
 from keeneye.media.pictures import open_picture
 
-MAX_KEYPOINTS = 500
 _SLACK = 1.5  # Pixels. Tools round, and some count from 1, so less than this goes unreported.
 
 
@@ -33,7 +32,7 @@ def check(draft: Draft, paths: Sequence[Path | None], skip_faulty: bool) -> Data
             by_picture.setdefault(path, []).append(entry)
 
     boxes = [box for entry in draft.entries for box in entry.boxes]
-    classes = _numbered([*draft.class_names, *(box.label for box in boxes)])
+    names, classes = _classes(draft, findings)
     labelled = _numbered(name for box in boxes for name in box.keypoints or ())
     points = _numbered([*draft.keypoint_names, *labelled] if labelled else [])
     if len(points) > MAX_KEYPOINTS:
@@ -60,7 +59,7 @@ def check(draft: Draft, paths: Sequence[Path | None], skip_faulty: bool) -> Data
             lines.append("Correct them, or leave those pictures out with --skip-faulty.")
         raise LabelError("\n".join(lines))
     skipped = [Problem(each.file, each.place, f"{each.message}; left out") for each in faults]
-    return Dataset(tuple(pictures), tuple(classes), tuple(points), (*skipped, *mended))
+    return Dataset(tuple(pictures), names, tuple(points), (*skipped, *mended))
 
 
 def _at(entry: Entry, message: str) -> Problem:
@@ -69,6 +68,26 @@ def _at(entry: Entry, message: str) -> Problem:
 
 def _numbered(names: Iterable[str]) -> dict[str, int]:
     return {name: index for index, name in enumerate(dict.fromkeys(names))}
+
+
+def _classes(draft: Draft, findings: _Findings) -> tuple[tuple[str, ...], dict[str, int]]:
+    """The classes, and the number of each spelling. `Cat` is a slip for `cat`; `K` is not `k`."""
+    names = list(dict.fromkeys(name for name in draft.class_names if name != ANY_CLASS))
+    numbers = _numbered(names)
+    by_letters = {name.casefold(): index for name, index in numbers.items()}
+    for entry in draft.entries:
+        for box in entry.boxes:
+            if box.label in numbers or box.label == ANY_CLASS:
+                continue
+            letters = box.label.casefold()
+            if letters in by_letters and len(letters) > 2:
+                message = f"class {box.label!r} is taken as {names[by_letters[letters]]!r}"
+                findings.mended.append(Problem(entry.file, box.place, message))
+            else:
+                by_letters[letters] = len(names)
+                names.append(box.label)
+            numbers[box.label] = by_letters[letters]
+    return tuple(names), numbers
 
 
 def _measure(path: Path, entries: list[Entry], findings: _Findings) -> tuple[int, int] | None:
@@ -144,6 +163,9 @@ def _assemble(
     classes: dict[str, int],
     points: dict[str, int],
 ) -> LabelledPicture:
+    if regions := [box for box in boxes if box.label == ANY_CLASS]:
+        boxes = [box for box in boxes if box.label != ANY_CLASS]
+        boxes += [box._replace(label=name, ignored=True) for box in regions for name in classes]
     unknown = np.nan, np.nan
     keypoints = [[(box.keypoints or {}).get(name, unknown) for name in points] for box in boxes]
     return LabelledPicture(

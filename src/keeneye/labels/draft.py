@@ -9,6 +9,9 @@ from keeneye.errors import LabelError
 from keeneye.labels.dataset import Problem
 
 UNNAMED_CLASS = "object"
+ANY_CLASS = ""
+"""The label of a region that is ignored for every class."""
+MAX_KEYPOINTS = 500
 
 Point = tuple[float, float]
 

@@ -7,7 +7,7 @@ Names that share a written folder are placed together. Looking for each alone wo
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -19,7 +19,7 @@ from keeneye.labels.folders import is_picture, stem, walk
 from keeneye.labels.parsing import fault
 from keeneye.labels.splits import split_named, words
 
-_PICTURE_WORDS = {"image", "images", "img", "imgs", "jpegimages", "photos", "pictures", "frames"}
+PICTURE_WORDS = {"image", "images", "img", "imgs", "jpegimages", "photos", "pictures", "frames"}
 _LABEL_WORDS = {"ann", "annotation", "annotations", "json", "label", "labels", "xml", "xmls"}
 
 
@@ -41,7 +41,7 @@ class _Listing:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.names: set[str] = set()
-        with suppress(OSError), os.scandir(folder) as found:
+        with suppress(OSError, ValueError), os.scandir(folder) as found:
             self.names = {item.name for item in found if item.is_file()}
         self.by_stem: dict[str, list[str]] = defaultdict(list)
         for name in filter(is_picture, self.names):
@@ -61,7 +61,8 @@ class Locator:
 
     def __init__(self) -> None:
         self._listing = cache(_Listing)
-        self._folders = cache(_folders_under)
+        self._children = cache(_children)
+        self._tree = cache(_tree)
 
     def locate(self, entries: Sequence[Entry]) -> list[Path | None]:
         """The absolute path of each entry's picture, or None."""
@@ -88,11 +89,15 @@ class Locator:
             return paths
 
         parts = [part for part in written.split("/") if part not in ("", ".", "..")]
-        counts = {
-            listing: count
-            for listing in map(self._listing, dict.fromkeys(self._nearby(home, parts)))
-            if (count := sum(stem in listing.by_stem for stem in _stems(names)))
-        }
+        stems = [folded(stem(name)) for name in names]
+        trees = [self._tree(root) for root in self._roots(home, parts)]
+        namesakes = [
+            each for tree in trees for each in tree.get(folded((parts or [home.name])[-1]), ())
+        ]
+        counts = self._holding(stems, namesakes) or self._holding(
+            stems,
+            [home.parent, *(each for tree in trees for group in tree.values() for each in group)],
+        )
         if not counts:
             return paths
         split = entry.split or split_named([*home.parts[-2:], entry.file.stem])
@@ -119,39 +124,45 @@ class Locator:
                 listings.append(other)
         return [next(filter(None, (each.find(name) for each in listings)), None) for name in names]
 
-    def _nearby(self, home: Path, parts: list[str]) -> Iterator[Path]:
-        """The folders in which tools keep pictures, relative to the labels in `home`."""
-        yield from self._folders(home)
-        yield home.parent
+    def _holding(self, stems: list[str], folders: list[Path]) -> dict[_Listing, int]:
+        """How many of the pictures each folder has, for those that have any."""
+        counts = {
+            each: sum(name in each.by_stem for name in stems)
+            for each in map(self._listing, folders)
+        }
+        return {listing: count for listing, count in counts.items() if count}
+
+    def _roots(self, home: Path, parts: list[str]) -> Iterator[Path]:
+        """The folders under which tools keep pictures, relative to the labels in `home`."""
+        yield home
         for branch in (home, *list(home.parents)[:2]):
             named = set(words(branch.name))
-            with suppress(OSError):
-                for sibling in sorted(filter(Path.is_dir, branch.parent.iterdir())):
-                    own = words(sibling.name)
-                    if (
-                        sibling.name in parts[-3:]
-                        and sibling != branch
-                        or (
-                            _PICTURE_WORDS.intersection(own)
-                            and (branch == home or named & _LABEL_WORDS)
-                        )
-                        or (branch == home and named and named <= _LABEL_WORDS)
-                        or (branch == home and own[:1] == ["wider"])
-                    ):
-                        yield from self._folders(sibling.resolve())
+            for sibling, own in self._children(branch.parent):
+                if sibling == branch:
+                    continue
+                for_pictures = bool(PICTURE_WORDS & own) or "wider" in own
+                if (
+                    sibling.name in parts[-3:]
+                    or (for_pictures and (branch == home or named & _LABEL_WORDS))
+                    or (branch == home and named and named <= _LABEL_WORDS)
+                ):
+                    yield sibling
 
 
-def _stems(names: Iterable[str]) -> Iterator[str]:
-    return (folded(stem(name)) for name in names)
+def _children(folder: Path) -> list[tuple[Path, set[str]]]:
+    """Its folders, each with the words of its name."""
+    with suppress(OSError):
+        return [(each, set(words(each.name))) for each in sorted(folder.iterdir()) if each.is_dir()]
+    return []
 
 
-def _folders_under(root: Path) -> list[Path]:
-    """Those that hold pictures, as far as the limits of a walk allow."""
-    folders = []
+def _tree(root: Path) -> dict[str, list[Path]]:
+    """The folders that hold pictures, by name, as far as the limits of a walk allow."""
+    folders: dict[str, list[Path]] = {}
     with suppress(LabelError):
         for folder, names in walk(root):
             if any(map(is_picture, names)):
-                folders.append(folder.resolve())
+                folders.setdefault(folded(folder.name), []).append(folder.resolve())
     return folders
 
 
@@ -167,7 +178,7 @@ def _likeness(folder: Path, home: Path, parts: list[str], split: str | None) -> 
         0 if None in (split, own_split) else 1 if own_split == split else -1,
         shared,
         _common_length(folder.parts[::-1], home.parts[::-1]),
-        any(_PICTURE_WORDS.intersection(words(part)) for part in below),
+        any(PICTURE_WORDS.intersection(words(part)) for part in below),
     )
 
 

@@ -50,7 +50,7 @@ def content_lines(text: str) -> Iterator[tuple[str, str]]:
 def places(text: str, pattern: str, count: int, noun: str) -> list[str]:
     """Where each of `count` records stands: parsers of JSON and XML keep no line numbers.
 
-    A record is known by the line on which `pattern` occurs, and by its number if that is not enough.
+    A record is known by the line on which `pattern` occurs, and if need be by its number.
     """
     lines, line, position = [], 1, 0
     for found in re.finditer(pattern, text):

@@ -16,7 +16,7 @@ def printable(text: str) -> str:
 
 
 def listed(problems: Sequence[Problem]) -> list[str]:
-    """Indented lines for the first few problems of each kind, so that a common one hides no other."""
+    """Indented lines for the first few of each kind, so that a common kind hides no other."""
     kinds: dict[tuple[str, ...], int] = {}
     lines = []
     for problem in problems:

@@ -1,0 +1,159 @@
+"""CSV: one row a box, as scripts, labelling tools and spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from keeneye.labels.draft import UNNAMED_CLASS, Box, Draft, Entry, NotLabelsError, centred, corners
+from keeneye.labels.folders import is_picture
+from keeneye.labels.parsing import fault, is_set, number, read_text, recorded_size
+from keeneye.labels.splits import split_named
+
+_HEADER_WITHIN = 30  # rows
+# The spellings of each column, likeliest first, without case, spaces, punctuation or units.
+_SPELLINGS = {
+    "picture": "filename imagepath filepath imagefilename imagefile imagename imgpath imgname "
+    "fname file image img picture photo path source frame imageid name id",
+    "class": "classname labelname categoryname class label category objectclass classlabel "
+    "species tag object type classes labels name classid labelid categoryid",
+    "left": "xmin x1 left minx x0 xtl topleftx startx xstart",
+    "top": "ymin y1 top miny y0 ytl toplefty starty ystart",
+    "right": "xmax x2 right maxx xbr bottomrightx endx xend x1",
+    "bottom": "ymax y2 bottom maxy ybr bottomrighty endy yend y1",
+    "centre x": "xcenter centerx xcentre centrex cx xc",
+    "centre y": "ycenter centery ycentre centrey cy yc",
+    "x": "x",
+    "y": "y",
+    "box width": "boxwidth boxw bboxwidth bboxw w",
+    "box height": "boxheight boxh bboxheight bboxh h",
+    "picture width": "imagewidth imgwidth imagew imgw",
+    "picture height": "imageheight imgheight imageh imgh",
+    "width": "width",
+    "height": "height",
+    "ignored": "iscrowd ignore ignored difficult isgroupof",
+    "split": "split set subset",
+}
+_LAYOUTS = (
+    ("left", "top", "right", "bottom"),
+    ("centre x", "centre y", "box width", "box height"),
+    ("left", "top", "box width", "box height"),
+    ("x", "y", "box width", "box height"),
+)
+_WITHOUT_HEADER = {"picture": 0, "left": 1, "top": 2, "right": 3, "bottom": 4, "class": 5}
+
+Columns = dict[str, int]
+Row = tuple[str, list[str]]
+
+
+def read(file: Path) -> Draft:
+    text = read_text(file)
+    delimiter, skipped, columns, header = _find_header(text, file)
+    layout = _layout(columns)
+    entries: dict[tuple[object, ...], Entry] = {}
+    for place, cells in islice(_rows(text, delimiter, file), skipped, None):
+        if cells == header:
+            continue
+        if len(cells) > (len(header) or len(_WITHOUT_HEADER)):
+            message = f"has more cells than the header; quote any that hold {delimiter!r}"
+            raise fault(file, place, message)
+        row = {role: _text(cells[i]) if i < len(cells) else "" for role, i in columns.items()}
+        if not row["picture"]:
+            raise fault(file, place, "names no picture")
+        size = recorded_size(row.get("picture width"), row.get("picture height"), file, place)
+        split = split_named([row["split"]]) if row.get("split") else None
+        key = row["picture"], size, split
+        if key not in entries:
+            entries[key] = Entry(row["picture"], file, place, size=size, split=split)
+        if any(row[role] for role in layout):
+            entries[key].boxes.append(_box(row, layout, file, place))
+        elif row.get("class", "").lower() not in ("", "background", "none", "negative"):
+            raise fault(file, place, f"names the class {row['class']!r} but has no box")
+
+    values = [value for entry in entries.values() for box in entry.boxes for value in box.xyxy]
+    if values and max(values) < 1.5:
+        if layout[0] == "x":
+            raise fault(
+                file, "", "x and y could be a box's corner or its centre; "
+                "name the columns left and top, or x_center and y_center",
+            )  # fmt: skip
+        for entry in entries.values():
+            entry.fractions = True
+    return Draft("CSV", list(entries.values()))
+
+
+def _box(row: dict[str, str], layout: tuple[str, ...], file: Path, place: str) -> Box:
+    a, b, c, d = (number(row[role], file, place, role) for role in layout)
+    convert = centred if layout[0] == "centre x" else corners
+    xyxy = (a, b, c, d) if layout[2] == "right" else convert(a, b, c, d)
+    label = row.get("class", UNNAMED_CLASS)
+    if not label:
+        raise fault(file, place, "the box has no class")
+    return Box(label, xyxy, place, is_set(row.get("ignored")))
+
+
+def _text(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from taking text for a formula."""
+    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
+
+
+def _rows(text: str, delimiter: str, file: Path) -> Iterator[Row]:
+    """The place and stripped cells of each row that has content, without empty cells at its end."""
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells and not (len(cells) == 1 and cells[0].startswith("#")):
+                yield f"line {reader.line_num}", cells
+    except csv.Error as error:
+        raise fault(file, f"line {reader.line_num}", f"is not a CSV row: {error}") from error
+
+
+def _find_header(text: str, file: Path) -> tuple[str, int, Columns, list[str]]:
+    """The delimiter, the number of rows before the data, each role's column, and the header."""
+    start = text[:65536]
+    for delimiter in ",;\t| ":
+        for index, (_, cells) in enumerate(islice(_rows(start, delimiter, file), _HEADER_WITHIN)):
+            columns = _columns(cells)
+            if "picture" in columns and _layout(columns):
+                return delimiter, index + 1, columns, cells
+            if index == 0 and _is_retinanet_row(cells):
+                return delimiter, 0, _WITHOUT_HEADER, []
+    raise NotLabelsError(
+        f"{file}: no header names a picture and a box; "
+        "expected columns such as filename, class, xmin, ymin, xmax, ymax"
+    )
+
+
+def _is_retinanet_row(cells: list[str]) -> bool:
+    """The one layout that is commonly saved without a header: picture, corners, class."""
+    numeric = [bool(re.fullmatch(r"-?[\d.,]+", cell)) for cell in cells[1:]]
+    return is_picture(cells[0]) and numeric == [True, True, True, True, False]
+
+
+def _columns(header: list[str]) -> Columns:
+    free: dict[str, int] = {}
+    for index, cell in enumerate(header):
+        name = re.sub(r"\([^()]*\)|[\W_](px|pixels)$|[\W_]", "", cell.lower())
+        free.setdefault(re.sub(r"^b?box(?=[xy]|left|top|right|bottom)", "", name), index)
+    columns = {}
+    for role, spellings in _SPELLINGS.items():
+        names = spellings.split()
+        if role in ("left", "top") and f"{names[1][0]}2" not in free:
+            names.sort(key=lambda name: name in ("x1", "y1"))  # x0, y0, x1, y1
+        if found := next((name for name in names if name in free), None):
+            columns[role] = free.pop(found)
+    # A bare width is the box's only where nothing else gives the box's extent.
+    for side, far in (("width", "right"), ("height", "bottom")):
+        if side in columns:
+            owner = "picture" if far in columns or f"box {side}" in columns else "box"
+            columns.setdefault(f"{owner} {side}", columns.pop(side))
+    return columns
+
+
+def _layout(columns: Columns) -> tuple[str, ...]:
+    return next((layout for layout in _LAYOUTS if columns.keys() >= set(layout)), ())
