@@ -35,15 +35,14 @@ class ModelEvaluation(Evaluation):
 
     def _row(self, name: str, scores: Scores) -> dict[str, str | float | None]:
         curve = scores.curve
-        hits, false_alarms = curve.counts_at(self.threshold)
         figures = {
             "pictures": curve.pictures,
             "objects": curve.objects,
             "ap50": scores.ap50,
             "ap": scores.ap,
-            "precision": hits / (hits + false_alarms) if hits + false_alarms else np.nan,
-            "recall": hits / curve.objects if curve.objects else np.nan,
-            "false_alarms": false_alarms,
+            "precision": curve.precision_above(self.threshold),
+            "recall": curve.recall_above(self.threshold),
+            "false_alarms": curve.counts_at(self.threshold)[1],
             "recall_at_0.1": curve.recall_at(0.1),
             "recall_at_1": curve.recall_at(1),
             "landmark_error": scores.landmark_error,

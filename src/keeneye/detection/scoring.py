@@ -112,7 +112,8 @@ class Curve:
         """The best recall that a threshold gives within so many false alarms per picture."""
         if not self.objects:
             return float("nan")
-        allowed = self._cuts() & (self.false_alarms <= false_alarms)
+        reachable = np.diff(self.confidence, append=-np.inf) < 0  # no threshold parts a tie
+        allowed = reachable & (self.false_alarms <= false_alarms)
         return float(self.recall[allowed].max(initial=0))
 
     def counts_at(self, threshold: float) -> tuple[int, int]:
@@ -120,17 +121,12 @@ class Curve:
         kept = self.hit[self.confidence >= threshold]
         return int(kept.sum()), int((~kept).sum())
 
-    def best_threshold(self) -> float:
-        """The lowest confidence kept where F1 is highest; NaN without detections."""
-        if not len(self.hit):
-            return float("nan")
-        f1 = 2 * np.cumsum(self.hit) / (np.arange(1, len(self.hit) + 1) + self.objects)
-        return float(self.confidence[np.argmax(np.where(self._cuts(), f1, -1))])
+    def precision_above(self, threshold: float) -> float:
+        hits, false_alarms = self.counts_at(threshold)
+        return hits / (hits + false_alarms) if hits + false_alarms else float("nan")
 
-    def _cuts(self) -> NDArray[np.bool_]:
-        """The points that a threshold can reach: it cannot part equal confidences."""
-        reachable: NDArray[np.bool_] = np.diff(self.confidence, append=-np.inf) < 0
-        return reachable
+    def recall_above(self, threshold: float) -> float:
+        return self.counts_at(threshold)[0] / self.objects if self.objects else float("nan")
 
 
 @dataclass(frozen=True, eq=False)
