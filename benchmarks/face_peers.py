@@ -227,7 +227,7 @@ def haar(_floor: float) -> Finder:
     return find
 
 
-def dlib_boxes(rectangles: Any, margins: Any) -> tuple[list[tuple[int, ...]], Array]:
+def _dlib_boxes(rectangles: Any, margins: Any) -> tuple[list[tuple[int, ...]], Array]:
     """dlib's rectangles as corners, and its margins as confidences that are 0.5 at its default."""
     xyxy = [(box.left(), box.top(), box.right() + 1, box.bottom() + 1) for box in rectangles]
     return xyxy, 1 / (1 + np.exp(-np.array(margins, float)))
@@ -237,7 +237,7 @@ def dlib_hog(_floor: float) -> Finder:
     import dlib
 
     detector = dlib.get_frontal_face_detector()
-    return lambda rgb: faces(*dlib_boxes(*detector.run(rgb, 1, -0.5)[:2]))
+    return lambda rgb: faces(*_dlib_boxes(*detector.run(rgb, 1, -0.5)[:2]))
 
 
 PEERS = {

@@ -9,6 +9,7 @@ import numpy as np
 from keeneye.errors import LabelError, MediaError
 from keeneye.labels.dataset import Dataset, LabelledPicture, Problem
 from keeneye.labels.draft import ANY_CLASS, MAX_KEYPOINTS, Box, Draft, Entry
+from keeneye.labels.locating import folded
 from keeneye.labels.summary import listed
 from keeneye.media.pictures import open_picture
 
@@ -59,7 +60,13 @@ def check(draft: Draft, paths: Sequence[Path | None], skip_faulty: bool) -> Data
             lines.append("Correct them, or leave those pictures out with --skip-faulty.")
         raise LabelError("\n".join(lines))
     skipped = [Problem(each.file, each.place, f"{each.message}; left out") for each in faults]
-    return Dataset(tuple(pictures), names, tuple(points), (*skipped, *mended))
+    return Dataset(tuple(pictures), names, tuple(points), (*skipped, *mended), _origin(draft))
+
+
+def _origin(draft: Draft) -> str:
+    files = list(dict.fromkeys(entry.file for entry in draft.entries))
+    named = ", ".join(file.name for file in files) if len(files) < 4 else f"{len(files):,} files"
+    return f"{draft.format} ({named})"
 
 
 def _at(entry: Entry, message: str) -> Problem:
@@ -74,12 +81,12 @@ def _classes(draft: Draft, findings: _Findings) -> tuple[tuple[str, ...], dict[s
     """The classes, and the number of each spelling. `Cat` is a slip for `cat`; `K` is not `k`."""
     names = list(dict.fromkeys(name for name in draft.class_names if name != ANY_CLASS))
     numbers = _numbered(names)
-    by_letters = {name.casefold(): index for name, index in numbers.items()}
+    by_letters = {folded(name): index for name, index in numbers.items()}
     for entry in draft.entries:
         for box in entry.boxes:
             if box.label in numbers or box.label == ANY_CLASS:
                 continue
-            letters = box.label.casefold()
+            letters = folded(box.label)
             if letters in by_letters and len(letters) > 2:
                 message = f"class {box.label!r} is taken as {names[by_letters[letters]]!r}"
                 findings.mended.append(Problem(entry.file, box.place, message))

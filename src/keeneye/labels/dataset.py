@@ -50,6 +50,8 @@ class Dataset:
     keypoint_names: tuple[str, ...] = ()
     problems: tuple[Problem, ...] = ()
     """What was mended or left out while reading."""
+    origin: str = ""
+    """The format and the files that were read, for people."""
 
     def with_classes(self, names: Sequence[str]) -> Self:
         """Number the classes as in `names`, dropping the boxes of any other class."""
@@ -99,4 +101,5 @@ def merge(datasets: Iterable[Dataset]) -> Dataset:
         classes,
         keypoints,
         tuple(problem for part in parts for problem in part.problems),
+        "; ".join(part.origin for part in parts if part.origin),
     )

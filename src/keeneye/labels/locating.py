@@ -7,7 +7,7 @@ Names that share a written folder are placed together. Looking for each alone wo
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -32,7 +32,7 @@ def portable(name: str) -> str:
 
 
 def folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 class _Listing:
@@ -90,13 +90,10 @@ class Locator:
 
         parts = [part for part in written.split("/") if part not in ("", ".", "..")]
         stems = [folded(stem(name)) for name in names]
-        trees = [self._tree(root) for root in self._roots(home, parts)]
-        namesakes = [
-            each for tree in trees for each in tree.get(folded((parts or [home.name])[-1]), ())
-        ]
-        counts = self._holding(stems, namesakes) or self._holding(
-            stems,
-            [home.parent, *(each for tree in trees for group in tree.values() for each in group)],
+        counts = (
+            self._search(stems, [home], parts[-1:])
+            or self._search(stems, self._neighbours(home, parts), (parts or [home.name])[-1:])
+            or self._holding(stems, [home.parent])
         )
         if not counts:
             return paths
@@ -132,27 +129,45 @@ class Locator:
         }
         return {listing: count for listing, count in counts.items() if count}
 
-    def _roots(self, home: Path, parts: list[str]) -> Iterator[Path]:
-        """The folders under which tools keep pictures, relative to the labels in `home`."""
-        yield home
+    def _search(
+        self, stems: list[str], roots: Iterable[Path], likely: list[str]
+    ) -> dict[_Listing, int]:
+        """Folders of the likely name come first, which spares a scan of all for each."""
+        trees = [self._tree(root) for root in roots]
+        namesakes = [
+            each for tree in trees for name in likely for each in tree.get(folded(name), ())
+        ]
+        return self._holding(stems, namesakes) or self._holding(
+            stems, [each for tree in trees for group in tree.values() for each in group]
+        )
+
+    def _neighbours(self, home: Path, parts: list[str]) -> Iterator[Path]:
+        """Where tools keep pictures outside the labels' folder. Other folders are other data."""
         for branch in (home, *list(home.parents)[:2]):
-            named = set(words(branch.name))
-            for sibling, own in self._children(branch.parent):
-                if sibling == branch:
-                    continue
-                for_pictures = bool(PICTURE_WORDS & own) or "wider" in own
-                if (
+            for_labels = _is_only(branch.name, _LABEL_WORDS)
+            for sibling, for_pictures in self._children(branch.parent):
+                if sibling != branch and (
                     sibling.name in parts[-3:]
-                    or (for_pictures and (branch == home or named & _LABEL_WORDS))
-                    or (branch == home and named and named <= _LABEL_WORDS)
+                    or (for_pictures and (for_labels or branch == home))
+                    or (for_labels and branch == home)
                 ):
                     yield sibling
 
 
-def _children(folder: Path) -> list[tuple[Path, set[str]]]:
-    """Its folders, each with the words of its name."""
+def _is_only(name: str, vocabulary: set[str]) -> bool:
+    """Whether a name is made of these words, and perhaps that of a split."""
+    rest = {word for word in words(name) if not split_named([word])}
+    return bool(rest) and rest <= vocabulary
+
+
+def _children(folder: Path) -> list[tuple[Path, bool]]:
+    """Its folders, each with whether its name says that it is for pictures."""
     with suppress(OSError):
-        return [(each, set(words(each.name))) for each in sorted(folder.iterdir()) if each.is_dir()]
+        return [
+            (each, _is_only(each.name, {*PICTURE_WORDS, "jpeg", "wider"}))
+            for each in sorted(folder.iterdir())
+            if each.is_dir()
+        ]
     return []
 
 

@@ -81,7 +81,7 @@ def _read_file(file: Path) -> list[Draft]:
         return [_read_whole(file, head)]
     except NotLabelsError:
         if files := voc.files_of_image_set(file):
-            return [_read_whole(each, ["<"]) for each in files]
+            return [voc.read(*read_xml(each), each) for each in files]
         if not is_picture(head[0]) or suffix(file.name) in _TABLES:
             raise
     config = yolo_config.nearest(file.parent)
@@ -97,7 +97,8 @@ def _is_plain(file: Path) -> bool:
 
 def _read_whole(file: Path, head: list[str]) -> Draft:
     """Any file that can be read without the help of others."""
-    if head[0][0] in "{[" and suffix(file.name) not in _TABLES:
+    kind = suffix(file.name)
+    if kind == "json" or (head[0][0] in "{[" and kind not in (*_TABLES, *_TEXTS)):
         text = read_text(file)
         document = parse_json(text, file)
         for module in (coco, labelme):
@@ -107,14 +108,14 @@ def _read_whole(file: Path, head: list[str]) -> Draft:
         raise NotLabelsError(
             f'{file}: is neither COCO ("images", "annotations") nor LabelMe ("shapes")'
         )
-    if head[0][0] == "<":
+    if kind == "xml" or (head[0][0] == "<" and kind not in (*_TABLES, *_TEXTS)):
         root, markup = read_xml(file)
         if root.tag not in ("annotation", "dataset"):
             raise NotLabelsError(
                 f"{file}: is neither Pascal VOC (<annotation>) nor imglab (<dataset>)"
             )
         return (voc.read if root.tag == "annotation" else imglab.read)(root, markup, file)
-    if suffix(file.name) in _TABLES:
+    if kind in _TABLES:
         return table.read(file)
     if wider.recognises(head):
         return wider.read(file)

@@ -56,7 +56,7 @@ def summarize(dataset: Dataset) -> str:
             remark = "very few" if own.sum() < _FEW_OBJECTS else ""
             counts = f"{own.sum():,}", f"{len(np.unique(owner[own])):,}"
             rows.append((printable(name), *counts, width, height, remark))
-    lines = [headline]
+    lines = [f"Read as {printable(dataset.origin)}."] * bool(dataset.origin) + [headline]
     if len(rows) > 1:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for name, *cells in rows:

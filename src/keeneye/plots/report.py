@@ -41,7 +41,7 @@ def write_report(
         basis=(
             f"Trained on {sum(record.training_objects):,} objects in {record.training_pictures:,} "
             f"pictures. Scored on {scores.curve.objects:,} objects in {len(record.held_out):,} "
-            "held-out pictures. Those also chose the threshold, so expect a little less on new ones."
+            "held-out pictures. They also chose the threshold, so expect a little less elsewhere."
         ),
         classes=_class_table(record, scores),
         precision_recall=_svg(curves.precision_recall(scores, threshold), "Precision and recall"),

@@ -15,7 +15,11 @@ def read(document: dict[str, Any], text: str, file: Path) -> Draft:
     images, annotations, categories = (
         _records(document, key, file) for key in ("images", "annotations", "categories")
     )
-    names = {str(row.get("id")): str(row.get("name", row.get("id"))).strip() for row in categories}
+    names = {
+        str(row.get("id")): "" if row.get("name") is None else str(row["name"]).strip()
+        for row in categories
+    }
+    names = {key: name or key for key, name in names.items()}
     point_names = {
         str(row.get("id")): [str(name) for name in row["keypoints"]]
         for row in categories

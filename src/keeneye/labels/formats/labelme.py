@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from keeneye.labels.dataset import Problem
-from keeneye.labels.draft import ANY_CLASS, UNNAMED_CLASS, Box, Draft, Entry, Point, enclosing
+from keeneye.labels.draft import ANY_CLASS, Box, Draft, Entry, Point, enclosing
 from keeneye.labels.parsing import fault, is_set, number, places, recorded_size
 
 FORMAT = "LabelMe"
@@ -23,6 +23,8 @@ def read(document: dict[str, Any], text: str, file: Path) -> Draft:
     for shape, place in zip(shapes, places(text, '"label"', len(shapes), "shape"), strict=True):
         points = _points(shape, file, place)
         label, kind = str(shape.get("label") or "").strip(), shape.get("shape_type")
+        if not label:
+            raise fault(file, place, "the shape has no label")
         group = "" if shape.get("group_id") is None else str(shape["group_id"])
         if kind == "point" and group:
             keypoints.setdefault(group, {})[label] = points[0]
@@ -36,7 +38,7 @@ def read(document: dict[str, Any], text: str, file: Path) -> Draft:
             if key in boxes:  # another part of one object
                 points += [boxes[key].xyxy[:2], boxes[key].xyxy[2:]]
             boxes[key] = Box(
-                ANY_CLASS if label == "__ignore__" else label or UNNAMED_CLASS,
+                ANY_CLASS if label == "__ignore__" else label,
                 enclosing(*zip(*points, strict=True)),
                 place,
                 label == "__ignore__" or is_set(shape.get("difficult")),

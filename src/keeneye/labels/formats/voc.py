@@ -37,9 +37,14 @@ def read(root: Element, markup: str, file: Path) -> Draft:
     # People rename pairs of files without editing them, so the file's own name is trusted first.
     path, name = (portable(root.findtext(tag) or "") for tag in ("path", "filename"))
     usable = [each for each in (path, name) if each and not (each[0] == "/" or ":" in each)]
-    own = next((each for each in usable if stem(each.rpartition("/")[2]) == file.stem), file.stem)
+    own = next((each for each in usable if _is_named_after(file, each)), file.stem)
     other = name if own == file.stem else path
     return Draft(FORMAT, [Entry(own, file, "", boxes, size, other_name=other or name)])
+
+
+def _is_named_after(file: Path, picture: str) -> bool:
+    name = picture.rpartition("/")[2]
+    return file.stem in (stem(name), name, "_".join(name.rsplit(".", 1)))
 
 
 def _box(node: Element, file: Path, place: str) -> tuple[float, float, float, float]:
