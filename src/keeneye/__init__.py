@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from keeneye.batch.redacting import redact_files
     from keeneye.detection.detections import Detections
     from keeneye.detection.detector import Detector, detect
-    from keeneye.editing.single import crop, draw, redact
     from keeneye.detection.evaluation import evaluate
+    from keeneye.editing.single import crop, draw, redact
     from keeneye.errors import KeeneyeError
 
 # Names load on first use, so that each job imports only the libraries that it needs.
@@ -34,9 +34,9 @@ __all__ = [
     "crop",
     "crop_files",
     "detect",
-    "evaluate",
     "detect_files",
     "draw",
+    "evaluate",
     "redact",
     "redact_files",
 ]

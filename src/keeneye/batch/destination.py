@@ -25,7 +25,7 @@ class Destination:
         return self.path if self.is_file else self.path / item.relative
 
     def is_done(self, item: Item, target: Path) -> bool:
-        """Whether to resume past `target`. Outputs appear whole or not at all, so it is complete."""
+        """Whether to resume past `target`. An output that exists at all is whole."""
         if not self.resume:
             return False
         try:

@@ -89,9 +89,7 @@ class Inputs:
             yield Failure(folder.source, f"{folder.source}: cannot be read: {error.strerror}")
             return
         for name in names:
-            item = Item(
-                os.path.join(folder.source, name), folder.path / name, folder.relative / name
-            )
+            item = Item(str(Path(folder.source, name)), folder.path / name, folder.relative / name)
             if os.path.isdir(item.path):  # noqa: PTH112
                 yield from self._walk(item, ancestors | {real})
             elif is_media_name(item.path):

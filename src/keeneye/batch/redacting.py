@@ -156,12 +156,12 @@ class _Redact:
     def _redact_moving(
         self, scan: Scan, item: Item, target: Path, tiles: dict[object, _Tile], progress: Progress
     ) -> int:
-        """Two passes: covering a face before it is first seen needs the future, but not its pixels."""
+        """In two passes, so that a face is covered before it is seen and no frame is held."""
         timeline = None
         for frame, finding in scan.frames():
             timeline = Timeline(*frame.size) if timeline is None else timeline
             regions = self.cover.regions(finding.detections)
-            timeline.add(frame.time, finding.cut, regions, finding.detections.track_id)
+            timeline.add(frame.time, finding.cut, replace(finding.detections, xyxy=regions))
             self._keep_tiles(tiles, frame, finding, regions)
         assert timeline is not None
         filled = timeline.filled()

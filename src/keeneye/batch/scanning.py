@@ -91,10 +91,8 @@ class Scan:
         else:
             looks = ((frame, *self._finder.at(frame.index, *frame.size)) for frame in frames)
         for frame, found, cut in looks:
-            yield (
-                frame,
-                Finding(self._item.source, *frame.size, found, frame.index, frame.time, cut),
-            )
+            source, (width, height) = self._item.source, frame.size
+            yield frame, Finding(source, width, height, found, frame.index, frame.time, cut)
             if self.video:
                 self._progress(self.video.share_done(frame))
 

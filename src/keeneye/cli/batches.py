@@ -66,13 +66,12 @@ def open_batch(names: Iterable[str], count: int | None, address: str | None) -> 
             from tqdm import tqdm
 
             layout = "{percentage:3.0f}%|{bar}| {n:.0f}/{total} files [{elapsed}<{remaining}]"
+            total = sum(1 for _ in inputs)
             tqdm.monitor_interval = 0  # Its thread must not be running when workers are forked.
-            bar = stack.enter_context(
-                tqdm(total=sum(1 for _ in inputs), bar_format=layout, leave=False, miniters=0)
-            )
+            bar = stack.enter_context(tqdm(total=total, bar_format=layout, leave=False, miniters=0))
 
             def advance(done: float) -> None:
-                bar.update(min(done, bar.total) - bar.n)
+                bar.update(min(done, total) - bar.n)
 
             clear = tqdm.external_write_mode if sys.stdout.isatty() else nullcontext
             batch = Batch(inputs, Workers(count, executor, advance), clear)

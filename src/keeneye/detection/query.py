@@ -6,11 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from keeneye.cpus import available_cpus
+from keeneye.detection.cautious import CautiousDetector
 from keeneye.detection.detector import Detector
 from keeneye.detection.model_file import ModelFile
-
-CAUTION = 0.4
-"""Redaction's share of the model's threshold: there, a miss costs more than a false alarm."""
 
 
 @dataclass(frozen=True)
@@ -38,19 +36,14 @@ class Query:
 
 
 @lru_cache(maxsize=4)
-def _model_file(model: str | os.PathLike[str], _version: object) -> ModelFile:
+def _model_file(model: str | Path, _version: object) -> ModelFile:
     return ModelFile.open(model)
 
 
 @lru_cache(maxsize=8)
 def _load(query: Query, threads: int) -> Detector:
-    detector = Detector(
-        _model_file(query.model, query._version),
-        query.threshold,
-        query.min_size,
-        threads,
-        query.quarter_turns,
-    )
+    name = query.model if isinstance(query.model, str) else Path(query.model)
+    model = _model_file(name, query._version)
     if query.cautious and query.threshold is None:
-        detector.threshold *= CAUTION
-    return detector
+        return CautiousDetector(model, query.min_size, threads, query.quarter_turns)
+    return Detector(model, query.threshold, query.min_size, threads, query.quarter_turns)

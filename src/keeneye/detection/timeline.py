@@ -9,14 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keeneye.detection.boxes import Floats
+from keeneye.detection.detections import Detections
 from keeneye.detection.tracking import centres, sizes
 
-# Seconds for which a track goes on before it is first seen and after it is lost.
+# Seconds for which a sure track goes on before it is first seen and after it is lost.
 _REACH = 1.0
-_REACH_IF_SEEN_ONCE = 0.5
-_REACH_AT_BORDER = 3.0  # Someone who comes in slowly is partly in view for long.
+_SHORTEST_REACH = 0.1
+_BORDER_FACTOR = 3  # Someone who comes in slowly is partly in view for long.
+_SURE = 0.9
 _VELOCITY_SECONDS = 0.3
 _STEADYING_FRAMES = 5
+_ROW = 6  # frame, confidence and box
 
 Doubles = NDArray[np.float64]
 
@@ -24,6 +27,7 @@ Doubles = NDArray[np.float64]
 class _Stretch(NamedTuple):
     first: int
     boxes: Floats
+    """One for each frame from `first` on; NaN where the track is taken to be out of view."""
 
 
 class Timeline:
@@ -40,79 +44,76 @@ class Timeline:
         """The number of tracks."""
         return len(self._tracks)
 
-    def add(
-        self, time: float, cut: bool, boxes: Floats, track_ids: NDArray[np.int64] | None
-    ) -> None:
-        """Add the next frame. A box without an id, or with -1, is a track of its own."""
+    def add(self, time: float, cut: bool, found: Detections) -> None:
+        """Add the next frame. A box without a track id is a track of its own."""
         frame = len(self._times)
         self._times.append(time)
         if cut and frame:
             self._cuts.append(frame)
-        ids = [-1] * len(boxes) if track_ids is None else track_ids.tolist()
-        for box, track in zip(boxes.tolist(), ids, strict=True):
-            if track < 0:
+        scene = len(self._cuts) - 1
+        ids = [-1] * len(found) if found.track_id is None else found.track_id.tolist()
+        for track, confidence, box in zip(ids, found.confidence, found.xyxy, strict=True):
+            # An edited file may also give two boxes of one frame the same id.
+            if track < 0 or ids.count(track) > 1:
                 track = self._untracked = self._untracked - 1
-            rows = self._tracks[len(self._cuts) - 1, track]
-            if rows and rows[-5] == frame:  # Someone gave two boxes of a frame one id.
-                self._untracked -= 1
-                rows = self._tracks[len(self._cuts) - 1, self._untracked]
-            rows.extend([frame, *box])
+            self._tracks[scene, track].extend([frame, confidence, *box])
 
     def filled(self) -> Iterator[Floats]:
         """For each frame in turn, one box for every track that may be in view."""
         times = np.frombuffer(self._times)
         scenes = [*self._cuts, len(times)]
-        waiting = [
-            self._fill(
-                np.frombuffer(rows, np.float32).reshape(-1, 5), times, *scenes[scene : scene + 2]
-            )
-            for (scene, _), rows in self._tracks.items()
-        ]
+        waiting = []
+        for (scene, _), values in self._tracks.items():
+            rows = np.frombuffer(values, np.float32).reshape(-1, _ROW)
+            waiting.append(self._fill(rows, times, range(scenes[scene], scenes[scene + 1])))
         waiting.sort(key=lambda stretch: -stretch.first)
         active: list[_Stretch] = []
         for frame in range(len(times)):
             while waiting and waiting[-1].first == frame:
                 active.append(waiting.pop())
             active = [each for each in active if frame < each.first + len(each.boxes)]
-            boxes = [each.boxes[frame - each.first] for each in active]
-            yield np.array(boxes, np.float32).reshape(-1, 4)
+            boxes = np.array([each.boxes[frame - each.first] for each in active], np.float32)
+            yield boxes[np.isfinite(boxes)].reshape(-1, 4)
 
-    def _fill(self, rows: Floats, times: Doubles, scene_start: int, scene_end: int) -> _Stretch:
-        frames, boxes = rows[:, 0].astype(int), _steadied(rows[:, 1:])
+    def _fill(self, rows: Floats, times: Doubles, scene: range) -> _Stretch:
+        frames, boxes = rows[:, 0].astype(int), _steadied(rows[:, 2:])
         seen = times[frames]
-        reach = np.full(len(frames), _REACH if len(frames) > 1 else _REACH_IF_SEEN_ONCE)
-        if len(frames) > 1:
-            reach[((boxes[:, :2] <= 0) | (boxes[:, 2:] >= self._limits)).any(axis=1)] = (
-                _REACH_AT_BORDER
-            )
-        first = max(
-            scene_start, min(frames[0] - 1, int(np.searchsorted(times, seen[0] - reach[0])))
-        )
-        end = min(
-            scene_end,
-            max(frames[-1] + 2, int(np.searchsorted(times, seen[-1] + reach[-1], "right"))),
-        )
-        now = times[first:end]
-        filled = _interpolate(now, seen, boxes)
+        # Carrying every doubtful box on for seconds would bury the picture under false alarms.
+        trust = min(1, float(np.sort(rows[:, 1])[-3:].mean()) / _SURE) ** 4
+        usual = max(_SHORTEST_REACH, _REACH * trust / (1 if len(frames) > 1 else 2))
+        at_border = ((boxes[:, :2] <= 0) | (boxes[:, 2:] >= self._limits)).any(axis=1)
+        reach = usual * np.where(at_border & (len(frames) > 1), _BORDER_FACTOR, 1)
+        earliest, latest = np.searchsorted(times, [seen[0] - reach[0], seen[-1] + reach[-1]])
+        first = max(scene.start, min(earliest, frames[0] - 1))
+        end = min(scene.stop, max(latest, frames[-1] + 1) + 1)
+        filled = _interpolate(times[first:end], seen, boxes)
 
         # In a gap the object may have gone straight across, stood still or kept its speed.
         gaps = np.setdiff1d(np.arange(first, end), frames, assume_unique=True)
         following = np.searchsorted(frames, gaps)
+        if trust < 1:
+            lengths = seen.take(following, mode="clip") - seen.take(following - 1, mode="clip")
+            filled[gaps[lengths > 5 * usual] - first] = np.nan
         for nearest, direction in ((following - 1, 1), (following, -1)):
             exists = (nearest >= 0) & (nearest < len(frames))
             nearest, missing = nearest[exists], gaps[exists]
             elapsed = np.abs(times[missing] - seen[nearest])
             close = elapsed <= reach[nearest]
-            nearest, missing, elapsed = nearest[close], missing[close], elapsed[close]
-            earlier = _interpolate(seen[nearest] - direction * _VELOCITY_SECONDS, seen, boxes)
-            known = np.clip(
-                np.abs(seen[nearest] - seen[0 if direction > 0 else -1]), 0.1, _VELOCITY_SECONDS
+            nearest, places = nearest[close], missing[close] - first
+            travel = _velocity(seen, boxes, nearest, direction) * elapsed[close, None].clip(
+                0, usual
             )
-            velocity = (centres(boxes[nearest]) - centres(earlier)) / known[:, None]
-            travel = np.tile(velocity * np.minimum(elapsed, _REACH)[:, None], 2)
-            for guess in (boxes[nearest], boxes[nearest] + travel):
-                filled[missing - first] = _enclosing(filled[missing - first], guess)
+            for guess in (boxes[nearest], boxes[nearest] + np.tile(travel, 2)):
+                filled[places] = _enclosing(filled[places], guess)
         return _Stretch(first, filled)
+
+
+def _velocity(seen: Doubles, boxes: Floats, rows: NDArray[np.intp], direction: int) -> Doubles:
+    """Pixels a second on reaching these sightings, forwards in time (1) or backwards (-1)."""
+    earlier = _interpolate(seen[rows] - direction * _VELOCITY_SECONDS, seen, boxes)
+    known = np.abs(seen[rows] - seen[0 if direction > 0 else -1]).clip(0.1, _VELOCITY_SECONDS)
+    velocity: Doubles = (centres(boxes[rows]) - centres(earlier)) / known[:, None]
+    return velocity
 
 
 def _steadied(boxes: Floats) -> Floats:
@@ -128,4 +129,4 @@ def _interpolate(times: Doubles, seen: Doubles, boxes: Floats) -> Floats:
 
 
 def _enclosing(first: Floats, second: Floats) -> Floats:
-    return np.hstack([np.minimum(first, second)[:, :2], np.maximum(first, second)[:, 2:]])
+    return np.hstack([np.fmin(first, second)[:, :2], np.fmax(first, second)[:, 2:]])

@@ -36,7 +36,7 @@ class Tracker:
         self._next_id = 1
 
     def update(self, found: Detections, time: float, cut: bool = False) -> Detections:
-        """`found` with track ids. `time` is in seconds; a `cut` to another scene ends all tracks."""
+        """`found` with track ids. `time` is in seconds; a scene `cut` ends all tracks."""
         tracks = self._tracks[(time - self._tracks["time"] <= PATIENCE) & (not cut)]
         seen = np.zeros(len(found), _TRACK)
         seen["class_id"], seen["time"] = found.class_id, time

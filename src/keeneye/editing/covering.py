@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from keeneye.detection.boxes import Floats
+from keeneye.detection.cautious import crown_directions
 from keeneye.detection.detections import Detections
 from keeneye.detection.tracking import sizes
 from keeneye.errors import SettingError
@@ -49,11 +50,7 @@ class Cover:
         is_face = np.array([label == "face" for label in found.labels], bool)[:, None]
         growth = self.margin * np.where(is_face, size, found.xyxy[:, 2:] - found.xyxy[:, :2])
         regions = found.xyxy + np.hstack([-growth, growth])
-        if found.landmarks.shape[1] == 5:
-            eyes, mouth = found.landmarks[:, :2].mean(axis=1), found.landmarks[:, 3:].mean(axis=1)
-            up = np.nan_to_num(eyes - mouth)
-            up /= np.maximum(np.linalg.norm(up, axis=1, keepdims=True), 1e-3)
-            regions += np.tile(up * size * is_face * min(_CROWN, 0.3 * self.margin), 2)
+        regions += np.tile(crown_directions(found) * size * min(_CROWN, 0.3 * self.margin), 2)
         return regions.astype(np.float32)
 
     def apply(self, planes: Sequence[Plane], regions: Floats) -> None:
@@ -108,8 +105,9 @@ def _cell_means(patch: Pixels, rows: int, columns: int) -> Floats:
     if patch.dtype.kind == "f":
         samples = np.nan_to_num(samples)
     bands = samples.reshape(rows, _SAMPLES_A_CELL, -1).sum(axis=1)
-    sums: Floats = bands.reshape(rows, columns, _SAMPLES_A_CELL, -1).sum(axis=2)
-    return sums / _SAMPLES_A_CELL**2
+    means: Floats = bands.reshape(rows, columns, _SAMPLES_A_CELL, -1).sum(axis=2)
+    means /= _SAMPLES_A_CELL**2
+    return means
 
 
 def _sample_points(length: int, cells: int) -> Pixels:

@@ -116,7 +116,7 @@ class Framing:
 
     def _inside(self, places: Pixels, length: int) -> Pixels:
         if self.padding != "mirror":
-            return places.clip(0, length - 1)
+            return np.clip(places, 0, length - 1)
         folded = places % (2 * length)
         mirrored: Pixels = np.minimum(folded, 2 * length - 1 - folded)
         return mirrored

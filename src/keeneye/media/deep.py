@@ -130,7 +130,7 @@ def read_heif(source: Path | bytes, name: str) -> Iterator[Page]:
 def write_heif(pages: Sequence[Page], file: IO[bytes]) -> None:
     import pillow_heif
 
-    pictures = pillow_heif.HeifFile()
+    pictures = pillow_heif.HeifFile()  # type: ignore[no-untyped-call]
     for page in pages:
         mode = page.mode
         if page.pixels.dtype == np.uint16:

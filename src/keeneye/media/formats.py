@@ -145,7 +145,7 @@ def _read_header(file: IO[bytes], name: str) -> ImageFile.ImageFile:
         require("heic", "reading HEIC", "pillow_heif")
         from pillow_heif import HeifImageFile
 
-        return HeifImageFile(file)
+        return HeifImageFile(file)  # type: ignore[no-untyped-call]
     import_module(f"PIL.{_DECODERS[kind][1]}ImagePlugin")
     # `Image.open` would apply Pillow's own, lower, limit on size.
     read = Image.OPEN[kind][0]

@@ -2,12 +2,13 @@
 
 import math
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import av
 import numpy as np
@@ -38,6 +39,8 @@ _ORIENTATIONS = {
 }
 _FULL_RANGE = 2
 
+Packet: TypeAlias = "av.Packet[Any]"
+
 
 @dataclass(eq=False)
 class Frame:
@@ -66,17 +69,18 @@ class Frame:
         """The frame's own samples, of a planar format, so that an edit changes nothing else."""
         self.stored.make_writable()  # The decoder still predicts later frames from them.
         layout = self.stored.format
+        is_full_range = self.stored.color_range == _FULL_RANGE or layout.name.startswith("gray")
         planes = []
-        for component in layout.components:
+        for index, component in enumerate(layout.components):
             plane = self.stored.planes[component.plane]
             rows = np.frombuffer(plane, np.uint8 if component.bits <= 8 else "<u2")  # type: ignore[call-overload]
             samples = rows.reshape(plane.height, -1)[:, : plane.width, None]
             if component.is_alpha:
                 black = 2**component.bits - 1
-            elif layout.is_rgb or (component.index == 0 and self.stored.color_range == _FULL_RANGE):
+            elif layout.is_rgb or (index == 0 and is_full_range):
                 black = 0
             else:
-                black = (128 if component.index else 16) << (component.bits - 8)
+                black = (128 if index else 16) << (component.bits - 8)
             planes.append(
                 Plane(upright_view(samples, self.orientation), (black,), component.is_alpha)
             )
@@ -102,11 +106,11 @@ class Video:
     def __init__(self, path: Path, name: str, span: Span, threads: int = 1) -> None:
         self.path, self.name, self.span, self.threads = path, name, span, threads
         with self.opened() as (container, stream):
-            first = next(container.decode(stream), None)
+            first = next(_Decoder(stream).decode(container.demux(stream)), None)
             if first is None:
                 raise MediaError(f"{name}: cannot be read: it has no frames")
             self.first: av.VideoFrame = first
-            self.origin: Fraction = (first.best_effort_timestamp or 0) * stream.time_base
+            self.origin: Fraction = first.pts * stream.time_base
             self.duration: float = (container.duration or 0) / av.time_base
         matrix = first.side_data.get("DISPLAYMATRIX")
         self.matrix = None if matrix is None else np.frombuffer(bytes(matrix), np.int32).tolist()
@@ -141,54 +145,46 @@ class Video:
         length = min(self.span.end, self.duration or math.inf) - self.span.start
         return min(1.0, (frame.time - self.span.start) / length) if length > 0 else 0.0
 
-    def parts(self, container: Any, stream: Any) -> Iterator[Frame | av.Packet]:
+    def parts(self, container: Any, stream: Any) -> Iterator["Frame | Packet"]:
         """The frames and the audio packets of the span, in the order that they are stored."""
-        skipped = index = 0
-        waiting: list[av.Packet] = []
-        last_pts, ended = None, False
+        decoder = _Decoder(stream)
+        skipped = count = 0
+        waiting: list[Packet] = []
+        ended = False
         for packet in self._packets(container):
             time = self._time_of(packet)
-            if packet.stream.type == "audio" and packet.size:
-                if time is None or time in self.span or (time < 0 and not self.span.start):
-                    yield packet
-                elif ended and time > self.span.end:
-                    break
-            if packet.stream is not stream:
-                continue
-            if ended:
-                if not container.streams.audio:
-                    break
+            is_early = time is not None and time < self.span.start and self.span.start > 0
+            is_late = time is not None and time >= self.span.end
+            if ended and is_late and (packet.stream.type == "audio" or not container.streams.audio):
+                break
+            if packet.stream.type == "audio" and packet.size and not (is_early or is_late):
+                yield packet
+            if packet.stream is not stream or ended:
                 continue
             # Before the span, only the packets since the latest key frame need decoding.
-            if self.span.start and time is not None and time < self.span.start:
+            if is_early and packet.is_keyframe:
+                waiting.clear()
+            waiting.append(packet)
+            if is_early:
                 skipped += not packet.is_discard
-                if packet.is_keyframe and index == 0:
-                    waiting.clear()
-                waiting.append(packet)
                 continue
-            due, waiting = [*waiting, packet], []
-            for stored in (stored for each in due for stored in each.decode()):
-                # Some containers give no times, or repeat one; an encoder needs them rising.
-                pts = stored.best_effort_timestamp
-                if pts is None or (last_pts is not None and pts <= last_pts):
-                    pts = 0 if last_pts is None else last_pts + max(1, stored.duration or 1)
-                stored.pts = last_pts = pts
-                stored.time_base = stream.time_base
-                seconds = float(pts * stream.time_base - self.origin)
+            for stored in decoder.decode(waiting):
+                seconds = float(stored.pts * stream.time_base - self.origin)
                 ended = seconds >= self.span.end
                 if seconds in self.span:
-                    yield Frame(skipped + index, seconds, stored, self.orientation)
-                    index += 1
-        if not index:
+                    yield Frame(skipped + count, seconds, stored, self.orientation)
+                    count += 1
+            waiting.clear()
+        if not count:
             raise MediaError(
                 f"{self.name}: has no frames in the time range; it lasts {self.duration:g} s"
             )
 
-    def _time_of(self, packet: av.Packet) -> float | None:
-        stamp = packet.dts if packet.pts is None else packet.pts
+    def _time_of(self, packet: Packet) -> float | None:
+        stamp = _stamp(packet)
         return None if stamp is None else float(stamp * packet.time_base - self.origin)
 
-    def _packets(self, container: Any) -> Iterable[av.Packet]:
+    def _packets(self, container: Any) -> Iterable[Packet]:
         """Every packet; FFmpeg itself takes a file that was cut short for a shorter video."""
         reached = 0.0
         for packet in container.demux():
@@ -208,8 +204,40 @@ class Video:
             )
 
 
+class _Decoder:
+    """Gives every frame a time later than the last one's, which not every container does."""
+
+    def __init__(self, stream: Any) -> None:
+        self._time_base = stream.time_base
+        self._stamps: deque[int | None] = deque()
+        self._last: int | None = None
+
+    def decode(self, packets: Iterable[Packet]) -> Iterator[Any]:
+        for packet in packets:
+            if _is_untimed(packet):
+                self._stamps.append(packet.dts)
+            stored: Any
+            for stored in packet.decode():
+                pts = self._stamps.popleft() if self._stamps else stored.best_effort_timestamp
+                if pts is None or (self._last is not None and pts <= self._last):
+                    pts = 0 if self._last is None else self._last + (stored.duration or 1)
+                stored.pts = self._last = pts
+                stored.time_base = self._time_base
+                yield stored
+
+
+def _is_untimed(packet: Packet) -> bool:
+    """AVI stores only the order of decoding; FFmpeg guesses the times, wrongly with B-frames."""
+    return bool(packet.stream.container.format.name == "avi")
+
+
+def _stamp(packet: Packet) -> int | None:
+    return packet.dts if packet.pts is None or _is_untimed(packet) else packet.pts
+
+
 def camera_frames(device: str) -> Iterator[Frame]:
     """Frames from a camera, given by its number or by the system's name for it."""
+    options: dict[str, str]
     if sys.platform == "darwin":
         driver, location, options = "avfoundation", device, {"framerate": "30"}
     elif sys.platform == "win32":

@@ -61,7 +61,7 @@ def write_pages(pages: Iterable[Page], target: Path, kind: str | None = None) ->
 def _fit(page: Page, kind: str) -> Page:
     """The page with only the channels, depth and options that the format can hold."""
     if page.format != kind:
-        options = {key: page.options[key] for key in ("icc_profile", "dpi") if key in page.options}
+        options = {key: page.options[key] for key in page.options.keys() & {"icc_profile", "dpi"}}
         page = replace(page, options=options, palette=None)
         if page.pixels.dtype.kind != "u" and kind != "TIFF":
             page = page.in_colour()

@@ -1,0 +1,91 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from samples import boxes, portrait
+
+from keeneye.detection.cautious import CautiousDetector
+from keeneye.detection.detector import Detector
+from keeneye.detection.query import Query
+from keeneye.detection.sequence import follow
+
+
+@dataclass
+class Frame:
+    time: float
+    pixels: np.ndarray
+
+    def rgb(self):
+        return self.pixels
+
+
+class SquareFinder:
+    """Finds the white square, and counts its scans."""
+
+    threshold = 0.5
+    scans = 0
+
+    def __call__(self, rgb):
+        self.scans += 1
+        return self.locate(rgb)
+
+    def locate(self, rgb):
+        y, x = np.nonzero(rgb[..., 0] == 255)
+        return boxes([x.min(), y.min(), x.max() + 1, y.max() + 1]) if len(x) else boxes()
+
+    def verify(self, rgb, xyxy):
+        return self.locate(rgb) or boxes(*xyxy, confidence=0)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_verifying_between_scans_misses_no_frame(threads):
+    pixels = np.zeros((62, 40, 120, 3), np.uint8)
+    visible = [*range(5, 29), *range(30, 50)]
+    for index in visible:
+        pixels[index, 10:30, index : index + 20] = 255
+    finder = SquareFinder()
+    frames = (Frame(index / 25, frame) for index, frame in enumerate(pixels))
+    results = [found for _, found, _ in follow(frames, finder, 3, threads)]
+    assert len(results) == 62
+    assert [found.xyxy[0, 0] for found in results if found] == visible
+    assert {found.track_id[0] for found in results if found} == {1}
+    assert finder.scans < 30
+
+
+def test_a_cut_is_seen_but_not_a_flash_or_a_pan():
+    scene = np.asarray(portrait(128)) // 2
+    shots = [
+        scene,
+        scene + 90,
+        scene,
+        np.roll(scene, 6, axis=1),
+        250 - 2 * scene[::-1].clip(0, 125),
+    ]
+    frames = [Frame(index / 25, shot) for index, shot in enumerate(shots)]
+    assert [cut for _, _, cut in follow(frames, SquareFinder())] == [False] * 4 + [True]
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ([("up", 0.95), ("up", 0.25), ("down", 0.6)], [0.95, 0.25]),
+        ([("down", 0.95), ("down", 0.25), ("up", 0.25)], [0.95, 0.25, 0.25]),
+        ([("down", 0.7)], [0.7]),
+        ([("down", 0.05)], []),
+    ],
+)
+def test_doubtful_faces_count_only_a_likely_way_up(given, kept, monkeypatch):
+    detector = Query(quarter_turns=True, cautious=True).detector()
+    assert isinstance(detector, CautiousDetector) and detector.threshold < Detector().threshold
+    upright = np.array([[2, 2], [8, 2], [5, 5], [3, 8], [7, 8]])
+    found = type(boxes()).from_records(
+        {
+            "box": [0, 0, 10, 10],
+            "label": "face",
+            "confidence": confidence,
+            "landmarks": (upright if way == "up" else 10 - upright).tolist(),
+        }
+        for way, confidence in given
+    )
+    monkeypatch.setattr(Detector, "__call__", lambda self, image: found)
+    assert detector(None).confidence == pytest.approx(kept)
