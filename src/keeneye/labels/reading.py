@@ -34,7 +34,10 @@ def read_labels(path: PathLike, split: str | None = None, *, skip_faulty: bool =
     if name is None:
         raise SettingError(f"split must be one of {', '.join(SPLITS)}, not {split!r}")
     if name not in source.parts:
-        raise fault(source.path, "", f"has no {name} split, only {held}")
+        cause = f"has no {name} split, only {held}"
+        raise fault(
+            source.path, "", cause if len(source.parts) > 1 else "is not divided into splits"
+        )
     return source.read(name)
 
 

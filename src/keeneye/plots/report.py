@@ -130,7 +130,7 @@ def _gallery(cases: Sequence[mistakes.Case]) -> str:
             except MediaError:  # moved since training began; no reason to lose the report
                 picture = ""
             name = escape(path.name)
-            caption = f'{escape(case.caption)}<small title="{name}">{name}</small>'
+            caption = f"{escape(case.caption)}<small>{name}</small>"
             shown.append(f"<figure>{picture}<figcaption>{caption}</figcaption></figure>")
     if not shown:
         return "<p><b>None.</b></p>"
