@@ -22,6 +22,7 @@ from processes import _PEAK, SAMPLE
 from timing import interleave, machine, print_table
 
 import keeneye
+from keeneye.detection.boxes import iou
 
 Table = dict[str, dict[str, Any]]
 Array = NDArray[Any]
@@ -108,16 +109,20 @@ def panning(wider: Wider) -> Iterator[tuple[Image.Image, Array]]:
             yield photo.crop((x, y, x + 1920, y + 1080)), wider.boxes[path] * scale - [x, y, x, y]
 
 
+def write_clip(frames: Iterable[Image.Image], path: Path, width: int, height: int) -> Path:
+    with av.open(str(path), "w") as output:
+        stream = output.add_stream("libx264", rate=30, options={"preset": "veryfast", "crf": "18"})
+        stream.width, stream.height = width, height
+        for frame in frames:
+            output.mux(stream.encode(av.VideoFrame.from_image(frame)))
+        output.mux(stream.encode())
+    return path
+
+
 def video(wider: Wider, scratch: Path, model: str) -> Table:
     """1080p H.264 through each command: timed with its defaults, then scored in black."""
-    clip, copy, labels = scratch / "clip.mp4", scratch / "copy.mp4", []
-    with av.open(str(clip), "w") as output:
-        stream = output.add_stream("libx264", rate=30, options={"preset": "veryfast", "crf": "18"})
-        stream.width, stream.height = 1920, 1080
-        for frame, boxes in panning(wider):
-            output.mux(stream.encode(av.VideoFrame.from_image(frame)))
-            labels.append(boxes)
-        output.mux(stream.encode())
+    frames, labels = zip(*panning(wider), strict=True)
+    clip, copy = write_clip(frames, scratch / "clip.mp4", 1920, 1080), scratch / "copy.mp4"
     commands = {
         "deface": ([*DEFACE, clip, "-o", copy], "--replacewith"),
         "keeneye redact": ([*KEENEYE, "redact", clip, "-o", copy, "--model", model], "--method"),
@@ -130,6 +135,21 @@ def video(wider: Wider, scratch: Path, model: str) -> Table:
             # deface stretches its copy to a multiple of 16 pixels.
             frames = (f.to_ndarray(format="rgb24", height=1080) for f in container.decode(video=0))
             table[name] |= covered(zip(frames, labels, strict=True))
+    return table
+
+
+def tracks(wider: Wider, scratch: Path, model: str) -> Table:
+    """`detect` on the same video: scanning every frame, and verifying between scans."""
+    frames, labels = zip(*panning(wider), strict=True)
+    clip, table = write_clip(frames, scratch / "clip.mp4", 1920, 1080), {}
+    for every in (1, 3):
+        start = time.perf_counter()
+        findings = list(keeneye.detect_files(clip, model, scan_every=every))
+        speed = len(labels) / (time.perf_counter() - start)
+        pairs = zip(labels, findings, strict=True)
+        best = [iou(boxes, each.detections.xyxy).max(axis=1, initial=0) for boxes, each in pairs]
+        recall = float((np.concatenate(best) >= 0.5).mean())
+        table[f"--scan-every {every}"] = {"frames a second": speed, "recall": recall}
     return table
 
 
@@ -181,18 +201,22 @@ def cores(wider: Wider, scratch: Path, model: str) -> Table:
 
 
 def memory(_wider: Wider, scratch: Path, model: str) -> Table:
-    """The peak of the largest process while redacting many small portraits."""
-    Image.open(SAMPLE).crop((130, 0, 330, 200)).resize((48, 48)).save(small := scratch / "s.jpg")
+    """The peak of the largest process while redacting many small portraits, or a long video."""
+    head = Image.open(SAMPLE).crop((130, 0, 330, 200))
+    head.resize((48, 48)).save(small := scratch / "small.jpg")
+    inputs = {f"{n} files": folder_of([small] * n, scratch / str(n)) for n in (1000, 10_000)}
+    for count in (300, 3000):
+        frames = [head.resize((96, 96))] * count
+        inputs[f"{count} frames"] = write_clip(frames, scratch / f"{count}.mp4", 96, 96)
     table = {}
-    for count in (1000, 10_000):
-        photos = folder_of([small] * count, scratch / str(count))
-        command = [*KEENEYE, "redact", photos, "-o", scratch / f"out{count}", "--model", model]
+    for name, source in inputs.items():
+        command = [*KEENEYE, "redact", source, "-o", scratch / name, "--model", model]
         peak = subprocess.check_output([sys.executable, "-c", _PEAK, *command])
-        table[f"{count} files"] = {"peak MB": int(peak) / 1024}
+        table[name] = {"peak MB": int(peak) / 1024}
     return table
 
 
-PARTS = {part.__name__: part for part in (folder, coverage, video, large, cores, memory)}
+PARTS = {part.__name__: part for part in (folder, coverage, video, tracks, large, cores, memory)}
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from keeneye.detection.evaluation import evaluate
     from keeneye.editing.single import crop, draw, redact
     from keeneye.errors import KeeneyeError
+    from keeneye.training.api import train
 
 # Names load on first use, so that each job imports only the libraries that it needs.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "KeeneyeError": "errors",
     "detect": "detection.detector",
     "evaluate": "detection.evaluation",
+    "train": "training.api",
     "crop": "editing.single",
     "draw": "editing.single",
     "redact": "editing.single",
@@ -39,6 +41,7 @@ __all__ = [
     "evaluate",
     "redact",
     "redact_files",
+    "train",
 ]
 
 

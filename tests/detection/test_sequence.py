@@ -52,6 +52,16 @@ def test_verifying_between_scans_misses_no_frame(threads):
     assert finder.scans < 30
 
 
+def test_turned_searches_are_skipped_only_while_they_find_nothing_more():
+    pixels = np.zeros((60, 40, 120, 3), np.uint8)
+    pixels[20:33, 10:30, 10:30] = 255
+    every_way = SquareFinder()
+    frames = (Frame(index / 25, frame) for index, frame in enumerate(pixels))
+    results = follow(frames, every_way, 6, upright=lambda rgb: boxes())
+    assert [index for index, (_, found, _) in enumerate(results) if found] == list(range(20, 33))
+    assert every_way.scans == 11 + 15
+
+
 def test_a_cut_is_seen_but_not_a_flash_or_a_pan():
     scene = np.asarray(portrait(128)) // 2
     shots = [

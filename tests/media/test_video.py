@@ -80,6 +80,15 @@ def test_rotation_depth_and_colour_tags_survive(degrees, flip):
     assert is_hidden(FRAME, shown[:, ::-1] if flip else shown, SMALL_FACE)
 
 
+def test_interlaced_video_stays_interlaced():
+    def interlace(_, stream):
+        stream.codec_context.options["flags"] = "+ildct+ilme"
+
+    write_video("a.ts", [FRAME] * 3, prepare=interlace)
+    with av.open(str(redact("a.ts", 3).outputs[0])) as container:
+        assert [frame.interlaced_frame for frame in container.decode(video=0)] == [True] * 3
+
+
 def test_cover_art_further_pictures_and_the_position_are_dropped():
     def add_more(output, _):
         output.metadata["location"] = "+48.8577+002.2950/"

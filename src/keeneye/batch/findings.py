@@ -91,7 +91,9 @@ class ReviewedFile:
         for record in records:
             size = record.get("width", width), record.get("height", height)
             if size != (width, height):
-                raise LabelError(f"is {width}x{height}, but {self.name} says {size[0]}x{size[1]}")
+                raise LabelError(
+                    f"is {width}x{height}, but {self.name} says {size[0]!r}x{size[1]!r}"
+                )
         found = Detections.from_records(row for record in records for row in record["detections"])
         outside = (found.xyxy[:, :2] >= (width, height)) | (found.xyxy[:, 2:] <= 0)
         wrong = outside.any(axis=1) | (found.xyxy[:, 2:] - found.xyxy[:, :2] <= 1).all(axis=1)

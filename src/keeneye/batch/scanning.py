@@ -1,7 +1,7 @@
 """Looking through one file of any kind: a picture, pages, an animation or a video."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from keeneye.batch.findings import Finding, ReviewedFile
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # Browsers show a frame that has no duration for about this long.
 _DEFAULT_MILLISECONDS = 100
+# Redaction scans every frame upright, but the other three ways only this often unless that pays.
+_TURN_EVERY = 6
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,11 @@ class Scan:
         if isinstance(self._finder, Query):
             from keeneye.detection.sequence import follow
 
-            looks = follow(frames, self._finder.detector(1), scan_every, self._threads)
+            query, upright = self._finder, None
+            if self.video and query.cautious and query.quarter_turns:
+                upright = replace(query, quarter_turns=False).detector(1)
+                scan_every = _TURN_EVERY
+            looks = follow(frames, query.detector(1), scan_every, self._threads, upright)
         else:
             looks = ((frame, *self._finder.at(frame.index, *frame.size)) for frame in frames)
         for frame, found, cut in looks:

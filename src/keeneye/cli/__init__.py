@@ -1,6 +1,7 @@
 """The `keeneye` command. Each subcommand is the `command` of the module of its name."""
 
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -21,6 +22,9 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
+        if cmd_name != "train":
+            # NumPy would start a spinning thread a core, which only slows our own workers.
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         command: click.Command = import_module(f"keeneye.cli.{cmd_name}").command
         return command
 

@@ -28,9 +28,8 @@ class CautiousDetector(Detector):
 
     def __call__(self, image: PictureSource | Picture) -> Detections:
         found = super().__call__(image)
-        if not self.quarter_turns:
+        if not self.quarter_turns or self.class_names != ("face",):
             return found
-        # A face without landmarks, or another object, has no direction and counts as upright.
         turns = (crown_directions(found) @ _UPWARDS.T).argmax(axis=1)
         bar = max(self._usual_threshold, _SURE if (found.confidence >= _SURE).any() else 0)
         likely = [0, *turns[found.confidence >= bar]]
@@ -38,10 +37,9 @@ class CautiousDetector(Detector):
 
 
 def crown_directions(found: Detections) -> Floats:
-    """For each face with landmarks, the unit vector from mouth to eyes; zero for anything else."""
+    """The unit vector from mouth to eyes; zero for an object without a face's five landmarks."""
     if found.landmarks.shape[1] != 5:
         return np.zeros((len(found), 2), np.float32)
     up = np.nan_to_num(found.landmarks[:, :2].mean(axis=1) - found.landmarks[:, 3:].mean(axis=1))
-    up *= np.array([label == "face" for label in found.labels], bool)[:, None]
     directions: Floats = up / np.maximum(np.linalg.norm(up, axis=1, keepdims=True), 1e-3)
     return directions

@@ -26,7 +26,8 @@ DEFAULT_MARGIN = 0.4
 _CELLS = {"blur": 3, "pixelate": 4}
 _SAMPLES_A_CELL = 12
 _CROWN = 0.12  # There is more head above a face's box than below it.
-_STRIP_ROWS = 256
+# Products this small stay in the cache, and BLAS does not wake its spinning threads for them.
+_STRIP_PRODUCTS = 2**18
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,13 @@ class Cover:
     def regions(self, found: Detections) -> Floats:
         """The box to cover for each object: for a face, the head, whichever way up it is."""
         size = sizes(found.xyxy)[:, None]
-        is_face = np.array([label == "face" for label in found.labels], bool)[:, None]
+        crown = crown_directions(found)
+        # A reviewer may have renamed a face, or added one without landmarks.
+        named = np.array([label.strip().casefold() == "face" for label in found.labels], bool)
+        is_face = (named | crown.any(axis=1))[:, None]
         growth = self.margin * np.where(is_face, size, found.xyxy[:, 2:] - found.xyxy[:, :2])
         regions = found.xyxy + np.hstack([-growth, growth])
-        regions += np.tile(crown_directions(found) * size * min(_CROWN, 0.3 * self.margin), 2)
+        regions += np.tile(crown * size * min(_CROWN, 0.3 * self.margin), 2)
         return regions.astype(np.float32)
 
     def apply(self, planes: Sequence[Plane], regions: Floats) -> None:
@@ -84,9 +88,10 @@ class Cover:
         if patch.dtype.kind != "f":
             lines += 0.5
         down = _spread(height, len(means), smooth)
-        for start in range(0, height, _STRIP_ROWS):
-            strip = patch[start : start + _STRIP_ROWS]
-            paint = (down[start : start + _STRIP_ROWS] @ lines).reshape(strip.shape)
+        rows = max(1, _STRIP_PRODUCTS // lines.size)
+        for start in range(0, height, rows):
+            strip = patch[start : start + rows]
+            paint = (down[start : start + rows] @ lines).reshape(strip.shape)
             if self.shape == "box":
                 strip[:] = paint
                 continue

@@ -115,11 +115,11 @@ class Framing:
         return patch
 
     def _inside(self, places: Pixels, length: int) -> Pixels:
-        if self.padding != "mirror":
-            return np.clip(places, 0, length - 1)
-        folded = places % (2 * length)
-        mirrored: Pixels = np.minimum(folded, 2 * length - 1 - folded)
-        return mirrored
+        if self.padding == "mirror":
+            folded = places % (2 * length)
+            places = np.minimum(folded, 2 * length - 1 - folded)
+        inside: Pixels = places.clip(0, length - 1)
+        return inside
 
 
 def _eye_angle(one: Detections) -> float:

@@ -103,6 +103,8 @@ def _add_picture_stream(video: Video, stream: Any, output: Any) -> Any:
     elif codec not in _ENCODERS or codec not in output.supported_codecs:
         codec = "h264"
     encoder, options = _ENCODERS[codec]
+    if video.first.interlaced_frame and codec in ("h264", "mpeg2video"):
+        options = options | {"flags": "+ildct+ilme"}
     rate = stream.guessed_rate or stream.average_rate or 25
     picture = output.add_stream(encoder, rate=rate, options=dict(options))
     context, first = picture.codec_context, video.first
