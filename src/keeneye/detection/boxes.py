@@ -14,15 +14,13 @@ def intersections(first: Floats, second: Floats) -> Floats:
     """The area that each box of `first` (rows) shares with each of `second` (columns)."""
     width = np.minimum(first[:, 2:3], second[:, 2]) - np.maximum(first[:, 0:1], second[:, 0])
     height = np.minimum(first[:, 3:4], second[:, 3]) - np.maximum(first[:, 1:2], second[:, 1])
-    shared: Floats = np.maximum(width, 0) * np.maximum(height, 0)
-    return shared
+    return np.maximum(width, 0) * np.maximum(height, 0)
 
 
 def iou(first: Floats, second: Floats) -> Floats:
     """Intersection over union of every pair; 0 for empty boxes."""
     shared = intersections(first, second)
-    ratio: Floats = shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-9)
-    return ratio
+    return shared / (areas(first)[:, None] + areas(second) - shared).clip(1e-9)
 
 
 def corners(centres: Floats, sides: Floats) -> Floats:
@@ -37,5 +35,4 @@ def centres_and_sides(boxes: Floats) -> tuple[Floats, Floats]:
 
 def sizes(sides: Floats) -> Floats:
     """The side of the square with the same area, for rows of width and height."""
-    root: Floats = np.sqrt(sides[:, 0] * sides[:, 1])
-    return root
+    return np.sqrt(sides[:, 0] * sides[:, 1])

@@ -59,14 +59,13 @@ class Detections:
                 "box": box,
                 "confidence": confidence,
                 "label": label,
-                "landmarks": points if known else [],
+                "landmarks": points if np.isfinite(points).all() else [],
             }
-            for box, confidence, label, points, known in zip(
+            for box, confidence, label, points in zip(
                 self.xyxy.astype(float).round(2).tolist(),
                 self.confidence.astype(float).round(4).tolist(),
                 self.labels,
                 self.landmarks.astype(float).round(2).tolist(),
-                np.isfinite(self.landmarks).all(axis=(1, 2)),
                 strict=True,
             )
         ]

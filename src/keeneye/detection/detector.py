@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from keeneye.cpus import available_cpus
+from keeneye.detection.candidates import as_detections, search, select
 from keeneye.detection.detections import Detections
 from keeneye.detection.model_file import ModelFile
 from keeneye.detection.scan_verify import ScanVerify
-from keeneye.detection.search import as_detections, search, select
 from keeneye.errors import SettingError
 from keeneye.media.pictures import Picture, PictureSource, open_picture
-from keeneye.storage import atomic_write
 
 _SIZE_TOLERANCE = 0.85  # an object of just `min_size` must survive a box drawn a little tight
 
@@ -95,8 +94,7 @@ class Detector:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as it was trained; this detector's own arguments are not part of it."""
-        with atomic_write(Path(path)) as temporary:
-            temporary.write_bytes(self._file.content)
+        self._file.save(path)
 
 
 def detect(
@@ -113,12 +111,18 @@ def detect(
         version = (status.st_ino, status.st_mtime_ns, status.st_size)
     except OSError:
         version = None
-    return _cached_detector(model, version, threshold, min_size, quarter_turns)(image)
+    return _cached_detector(
+        model if isinstance(model, str) else Path(model),
+        version,
+        threshold,
+        min_size,
+        quarter_turns,
+    )(image)
 
 
 @lru_cache(maxsize=8)
 def _cached_detector(
-    model: str | os.PathLike[str],
+    model: str | Path,
     version: object,  # only a key: a model that was trained again is loaded again
     threshold: float | None,
     min_size: float | str | None,

@@ -32,7 +32,7 @@ class Head(NamedTuple):
 
 
 FINE = Head(6, 16, 30)
-"""Leaves the scanner after four layers, so it is cheap enough for the full-size picture."""
+"""Leaves the scanner after three layers, so it is cheap enough for the full-size picture."""
 COARSE = Head(10, 32, 80)
 """Uses every layer, on the halved pictures."""
 
@@ -44,8 +44,7 @@ def window_sides(sides: Floats, settings: Settings) -> Floats:
     and an unusual shape still shows.
     """
     stretch = (settings.aspect * sides[:, 1:] / sides[:, :1]) ** _STRETCH
-    window: Floats = settings.context * sides * stretch
-    return window
+    return settings.context * sides * stretch
 
 
 _STRETCH = np.array([0.25, -0.25], np.float32)

@@ -6,6 +6,7 @@ import re
 import zlib
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keeneye.errors import ModelError
+from keeneye.storage import atomic_write
 
 # onnxruntime reads this once, as it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -56,8 +58,8 @@ class Settings:
     """Boxes of one class with a larger IoU are the same object."""
     nesting: float
     """So are boxes of one class that share more than this part of the smaller one."""
-    proposal_threshold: float = 0.1
-    calibration: tuple[float, float, float] = (0.3, 0.9, 0.0)
+    proposal_threshold: float = 0.2
+    calibration: tuple[float, float, float] = (1.0, 0.9, 0.0)
     """Weights of the scanner's logit, the verifier's logit and 1 in the confidence's logit."""
     threshold: float = 0.5
 
@@ -68,6 +70,16 @@ class Settings:
             for name, value in fields.items()
         }
         return cls(**frozen)
+
+
+def locate(model: str | os.PathLike[str]) -> Path:
+    """The file of a shipped model's name, or of a path."""
+    return SHIPPED / f"{model}.onnx" if model in _shipped() else Path(model)
+
+
+@cache
+def _shipped() -> list[str]:
+    return sorted(path.stem for path in SHIPPED.glob("*.onnx"))
 
 
 def seal(onnx_bytes: bytes) -> bytes:
@@ -93,27 +105,26 @@ class ModelFile:
     @classmethod
     def open(cls, model: str | os.PathLike[str]) -> Self:
         """Load a shipped model by its name, or any model by its path."""
-        shipped = {path.stem: path for path in SHIPPED.glob("*.onnx")}
-        name = os.fspath(model)
-        path = shipped.get(name, Path(name)) if isinstance(model, str) else Path(name)
+        name, path = os.fspath(model), locate(model)
         try:
             if path.stat().st_size > MAX_MODEL_BYTES:
                 raise ModelError(f"{name}: over {MAX_MODEL_BYTES >> 20} MB, so not a keeneye model")
             return cls(path.read_bytes(), name)
         except OSError as error:
             raise ModelError(
-                f"{name}: {error.strerror}; give a model file, or one of: {', '.join(shipped)}"
+                f"{name}: {error.strerror}; give a model file, or one of: {', '.join(_shipped())}"
             ) from error
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        with atomic_write(path) as temporary:
+            temporary.write_bytes(self.content)
 
     def run(self, stage: Stage, pixels: NDArray[np.uint8]) -> NDArray[Any]:
         """Run one stage on pictures of shape (n, height, groups, 3 x pixels in a group)."""
         if self._process != os.getpid():
             self._start_session()  # another thread may have held the old one's locks at the fork
         output = "values" if stage is Stage.VERIFY else "maps"
-        result: NDArray[Any] = self._session.run(
-            [output], {"stage": _STAGE_INPUTS[stage], "pixels": pixels}
-        )[0]
-        return result
+        return self._session.run([output], {"stage": _STAGE_INPUTS[stage], "pixels": pixels})[0]
 
     def _start_session(self) -> None:
         options = onnxruntime.SessionOptions()

@@ -18,7 +18,7 @@ from keeneye.detection.suppression import suppress
 T = TypeVar("T")
 
 _BAND = 1 << 20  # pixels scanned in one call, which bounds the networks' memory
-_MARGINS = {Stage.FINE: 32, Stage.COARSE: 96}  # how far each head sees beyond a cell
+_MARGINS = {Stage.FINE: 32, Stage.COARSE: 80}  # how far each head sees beyond a cell
 _CROPS_AT_ONCE = 64
 _COARSE_FROM = 24  # from this size up, objects are big enough to find in the halved picture
 _FINE_FROM = 8  # below this size the picture is enlarged first
@@ -47,8 +47,7 @@ class Candidates(NamedTuple):
 
     def confidence(self, calibration: tuple[float, float, float]) -> Floats:
         logit = self.logits @ np.array(calibration[:2], np.float32) + calibration[2]
-        chance: Floats = self.class_chance * (0.5 + 0.5 * np.tanh(logit / 2))
-        return chance
+        return (self.class_chance * (0.5 + 0.5 * np.tanh(logit / 2))).astype(np.float32)
 
 
 class ScanVerify:
@@ -97,7 +96,7 @@ class ScanVerify:
             cells = np.concatenate([cells, self._scan(Stage.FINE, pyramid.full, geometry.FINE)])
         cells = cells[sizes(cells[:, 3:]) >= 0.6 * smallest]
         boxes = corners(cells[:, 1:3], cells[:, 3:])
-        cells = cells[suppress(boxes, cells[:, 0], self._settings.overlap)]
+        cells = cells[suppress(boxes, cells[:, 0], self._settings.overlap + 0.1)]
         return self._verify(pyramid, cells[:, 1:3], cells[:, 3:], cells[:, 0])
 
     def _scan(self, stage: Stage, canvas: Pixels, head: geometry.Head) -> Floats:

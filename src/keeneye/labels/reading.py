@@ -2,12 +2,13 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from keeneye.errors import SettingError
 from keeneye.labels.checking import check
-from keeneye.labels.dataset import Dataset, Problem
+from keeneye.labels.dataset import Dataset, Problem, merge
 from keeneye.labels.draft import Draft, Entry
 from keeneye.labels.folders import pictures_under
 from keeneye.labels.locating import Locator
@@ -16,6 +17,7 @@ from keeneye.labels.recognising import read_drafts
 from keeneye.labels.splits import SPLITS, TEST, TRAIN, VALIDATION, split_named
 
 PathLike = str | os.PathLike[str]
+Labels = PathLike | Dataset
 
 
 def read_labels(path: PathLike, split: str | None = None, *, skip_faulty: bool = False) -> Dataset:
@@ -42,47 +44,69 @@ def read_labels(path: PathLike, split: str | None = None, *, skip_faulty: bool =
 
 
 def read_training(
-    path: PathLike, validation: PathLike | None = None, *, skip_faulty: bool = False
+    labels: Labels | Iterable[Labels],
+    validation: Labels | None = None,
+    *,
+    backgrounds: PathLike | Iterable[PathLike] = (),
+    skip_faulty: bool = False,
 ) -> tuple[Dataset, Dataset | None]:
-    """The pictures to train on, and those to validate on if `path` or `validation` has any.
+    """The pictures to train on, and those to validate on if `labels` or `validation` has any.
 
-    A test split under `path` goes into neither. The two share no picture, and have the same
+    A test split under a path goes into neither. The two share no picture, and have the same
     classes (those with objects to train on) and keypoints.
     """
-    source = _Source(Path(path), skip_faulty)
-    if len(source.parts) > 1 and TRAIN not in source.parts:
-        raise fault(source.path, "", f"has no training split, only {' and '.join(source.parts)}")
-    training = source.read(next(iter(source.parts)))
-    held_out, notes = None, []
-    if validation is not None:
-        held_out = read_held_out(validation, prefer=VALIDATION, skip_faulty=skip_faulty)
-    elif TRAIN in source.parts and VALIDATION in source.parts:
-        held_out = source.read(VALIDATION)
-    reserved = {picture.path for picture in held_out.pictures} if held_out else set()
-    if TRAIN in source.parts and TEST in source.parts:
-        reserved.update(source.paths(TEST))
-        notes.append(
-            f"the test split ({len(source.parts[TEST].entries):,} pictures) is not trained on"
-        )
+    given = [labels] if isinstance(labels, str | os.PathLike | Dataset) else list(labels)
+    where = Path(next((each for each in given if not isinstance(each, Dataset)), "the labels"))
+    parts, validating, reserved, notes = [], [], set(), []
+    for each in given:
+        if isinstance(each, Dataset):
+            parts.append(each)
+            continue
+        source = _Source(Path(each), skip_faulty)
+        if len(source.parts) > 1 and TRAIN not in source.parts:
+            held = " and ".join(source.parts)
+            raise fault(source.path, "", f"has no training split, only {held}")
+        parts.append(source.read(next(iter(source.parts))))
+        if TRAIN in source.parts and VALIDATION in source.parts:
+            reserved.update(source.paths(VALIDATION))
+            validating += [] if validation else [source.read(VALIDATION)]
+        if TRAIN in source.parts and TEST in source.parts:
+            reserved.update(source.paths(TEST))
+            count = len(source.parts[TEST].entries)
+            notes.append(f"the test split ({count:,} pictures) is not trained on")
+    if isinstance(validation, Dataset):
+        validating.append(validation)
+    elif validation:
+        validating.append(read_held_out(validation, prefer=VALIDATION, skip_faulty=skip_faulty))
+    folders = [backgrounds] if isinstance(backgrounds, str | os.PathLike) else backgrounds
+    parts += [read_backgrounds(folder, skip_faulty=skip_faulty) for folder in folders]
+    return _keep_apart(
+        merge(parts), merge(validating) if validating else None, reserved, notes, where
+    )
 
+
+def _keep_apart(
+    training: Dataset, held_out: Dataset | None, reserved: set[Path], notes: list[str], where: Path
+) -> tuple[Dataset, Dataset | None]:
+    reserved = reserved | {picture.path for picture in (held_out.pictures if held_out else ())}
     kept = tuple(picture for picture in training.pictures if picture.path not in reserved)
     if not kept:
-        raise fault(source.path, "", "every training picture is also a validation or test picture")
+        raise fault(where, "", "every training picture is also a validation or test picture")
     if shared := len(training.pictures) - len(kept):
         notes.append(f"{shared:,} training pictures are also held out, so are not trained on")
     used = {index for picture in kept for index in picture.class_id[~picture.ignored].tolist()}
     names = [name for index, name in enumerate(training.class_names) if index in used]
     if not names:
-        raise fault(source.path, "", "has no boxes to train on")
+        raise fault(where, "", "has no boxes to train on")
     if held_out:
         seen = {held_out.class_names[i] for picture in held_out.pictures for i in picture.class_id}
         if unknown := sorted(seen.difference(names)):
             if seen.isdisjoint(names):
                 message = f"shares no class with the validation labels ({', '.join(unknown)})"
-                raise fault(source.path, "", message)
+                raise fault(where, "", message)
             notes.append(f"classes seen only in validation are not scored: {', '.join(unknown)}")
         held_out = held_out.with_classes(names).with_keypoints(training.keypoint_names)
-    problems = (*training.problems, *(Problem(source.path, "", note) for note in notes))
+    problems = (*training.problems, *(Problem(where, "", note) for note in notes))
     return replace(training, pictures=kept, problems=problems).with_classes(names), held_out
 
 

@@ -10,7 +10,7 @@ from keeneye.detection.geometry import window_sides
 from keeneye.detection.model_file import Settings
 from keeneye.detection.pyramid import Pixels
 from keeneye.training.mining import Mistakes
-from keeneye.training.painter import Choice, Painter, Reals, Views
+from keeneye.training.painter import Choice, Painter, Reals, Views, clarity
 from keeneye.training.store import Indices
 
 _LABEL_SHARE = 0.45
@@ -23,11 +23,12 @@ class Crops(NamedTuple):
     boxes: Floats
     """Centre and logarithm of the sides, in the verifier's units."""
     class_id: NDArray[np.int64]
-    """Negative where the view may have changed the class."""
     keypoints: Floats
     """NaN where unknown."""
     mistake: Indices
     """For every crop: its row in the mistakes, or -1."""
+    changed: NDArray[np.bool_]
+    """For every crop: whether it is mirrored, with nothing to say that this is harmless."""
     surely_background: NDArray[np.bool_]
     """For every crop: whether it comes from a picture that holds no object at all."""
 
@@ -35,12 +36,16 @@ class Crops(NamedTuple):
 class CropSampler:
     def __init__(self, painter: Painter, mistakes: Mistakes, settings: Settings) -> None:
         self._painter, self._mistakes, self._settings = painter, mistakes, settings
+        self._clarity = painter.store.resident[mistakes.picture] * clarity(mistakes.sizes)
+        objects = painter.store.objects
+        self.has_examples = np.isin(range(len(settings.class_names)), objects.class_id)
         self._noted = 0
         self._reweigh()
 
     def note(self, crops: Crops, errors: Floats) -> None:
         """Remember how wrong the verifier was, so that hard mistakes come up more often."""
         mined = crops.mistake >= 0
+        mined[: len(crops.boxes)] = False  # the objects that stay hard are mostly hopeless ones
         difficulty = self._mistakes.difficulty
         difficulty[crops.mistake[mined]] = (difficulty[crops.mistake[mined]] + errors[mined]) / 2
         self._noted += len(errors)
@@ -48,8 +53,7 @@ class CropSampler:
             self._reweigh()
 
     def _reweigh(self) -> None:
-        held = self._painter.store.resident[self._mistakes.picture]
-        self._hard = Choice(held * (np.minimum(self._mistakes.difficulty, 0.4) + 0.02))
+        self._hard = Choice(self._clarity * (np.minimum(self._mistakes.difficulty, 0.4) + 0.02))
         self._noted = 0
 
     def draw(self, count: int) -> Crops:
@@ -62,20 +66,21 @@ class CropSampler:
         views = Views(pictures, centres, matrix, anchors)
         # A black strip along one side stands for the border of a picture.
         visible = np.tile([0.0, 0.0, 1.0, 1.0], (count, 1))
-        cut = np.flatnonzero(painter.chance(0.1, count))
+        cut = np.flatnonzero(painter.chance(0.08, count))
         side, depth = rng.integers(0, 4, len(cut)), rng.uniform(0.15, 0.42, len(cut))
         visible[cut, side] = np.where(side < 2, depth, 1 - depth)
         areas = visible * extents[:, None]
         canvases = np.zeros((count, *[int(extents.max())] * 2, 3), np.uint8)
-        painter.paint(canvases, np.arange(count), areas, views)
+        painter.paint(canvases, np.arange(count), areas, views, extents / settings.context)
         units = 2 * anchors / settings.context
-        hide = np.flatnonzero(painter.chance(0.2, count) & (extents > 24))
+        hide = np.flatnonzero(painter.chance(0.18, count) & (extents > 40))
         painter.occlude(canvases, hide, anchors[hide], units[hide])
         on_object = np.flatnonzero(rows >= 0)
         return Crops(
             painter.develop(canvases, extents, settings.crop_size),
             *self._targets(rows[on_object], views.take(on_object), areas[on_object]),
             mistake,
+            (views.determinant() < 0) & (painter.augmentation.mirrored_keypoints is None),
             painter.store.is_background[pictures],
         )
 
@@ -104,7 +109,7 @@ class CropSampler:
         painter, count, size = self._painter, len(pictures), self._settings.crop_size
         native = np.sqrt(windows.prod(axis=1)) / painter.store.reduction[pictures]
         most = np.minimum(1.15 * native, 2 * size)
-        least = np.minimum(0.85 * most, np.where(painter.chance(0.3, count), size / 3, size))
+        least = np.minimum(0.85 * most, np.where(painter.chance(0.16, count), size / 2.5, size))
         return np.maximum(painter.log_uniform(least, most, count), 8).round().astype(np.int64)
 
     def _targets(
@@ -125,6 +130,4 @@ class CropSampler:
         mirrored = views.determinant() < 0
         order = self._painter.augmentation.mirrored_keypoints
         points[mirrored] = np.nan if order is None else points[mirrored][:, order]
-        # A mirrored 2 is still a digit, and an arrow an arrow, but which one is anyone's guess.
-        class_id = np.where(mirrored, -1, objects.class_id[rows])
-        return boxes.astype(np.float32), class_id, points.astype(np.float32)
+        return boxes.astype(np.float32), objects.class_id[rows], points.astype(np.float32)

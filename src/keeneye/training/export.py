@@ -67,7 +67,9 @@ class Branch:
                 )
                 continue
             # The stem reads a block's row of pixels as twelve channels, just as they lie in memory.
-            weight = weight.transpose(0, 3, 1, 2).reshape(-1, 3 * STEM, STEM, 1) / PIXEL_SPREAD
+            outputs, _, rows, _ = weight.shape
+            weight = weight.transpose(0, 2, 3, 1).reshape(outputs, rows, -1, 3 * STEM)
+            weight = weight.transpose(0, 3, 1, 2) / PIXEL_SPREAD
             # The mean is taken off through the rounded weights, or their errors would add up.
             unit = np.abs(weight).max(axis=(1, 2, 3), keepdims=True) / _LARGEST_WEIGHT + 1e-12
             weight = (weight / unit).round() * unit

@@ -1,15 +1,17 @@
 """Pictures kept out of training: choosing them, scoring on them, and calibrating a model there."""
 
+import os
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from hashlib import sha256
 
 import numpy as np
 
 from keeneye.detection import scoring
+from keeneye.detection.candidates import search, select
 from keeneye.detection.model_file import ModelFile, Settings
 from keeneye.detection.scan_verify import Candidates, ScanVerify
-from keeneye.detection.search import search, select
 from keeneye.labels.dataset import Dataset, LabelledPicture
 from keeneye.media.pictures import open_picture
 
@@ -20,15 +22,19 @@ _LOWEST = 0.05
 _PRIOR_STRENGTH = 8.0  # about as many detections' worth of trust in the default calibration
 
 
-def hold_out(dataset: Dataset, rng: np.random.Generator) -> tuple[Dataset, Dataset]:
-    """Split off some pictures, but never a class's last ones or the last with objects."""
+def hold_out(dataset: Dataset, seed: int) -> tuple[Dataset, Dataset]:
+    """Split off some pictures, but never most of a class's.
+
+    The choice follows the files' names, so that it stays much the same as a set grows.
+    """
     pictures = dataset.pictures
     classes = [np.unique(picture.class_id[~picture.ignored]) for picture in pictures]
     left = np.bincount(np.concatenate(classes), minlength=len(dataset.class_names))
     needed = np.maximum(1, left // 2)
     wanted = min(_MOST, max(1, round(_SHARE * len(pictures))))
     held: list[int] = []
-    for index in rng.permutation(len(pictures)):
+    lots = [sha256(os.fsencode(f"{seed} {picture.path.name}")).digest() for picture in pictures]
+    for index in sorted(range(len(pictures)), key=lots.__getitem__):
         own = classes[index]
         # The first must show an object, or there would be nothing to score.
         if len(held) < wanted and (left[own] > needed[own]).all() and (held or len(own)):

@@ -64,7 +64,7 @@ def paint(
                 beside = 3 if across else 0
                 below = 3 * width if down else 0
                 # The three channels ride in one integer, twenty bits apart.
-                a = b = c = d = 0
+                a = b = c = d = np.int64(0)
                 for channel in range(3):
                     shift, here = 20 * channel, at + channel
                     a |= np.int64(buffer[np.uint64(here)]) << shift

@@ -1,17 +1,21 @@
 """The training loop of each network, for one round."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 
 from keeneye.detection.geometry import COARSE, FINE
 from keeneye.training.crops import CropSampler
-from keeneye.training.learner import Learner, Network
+from keeneye.training.learner import Learner
 from keeneye.training.losses import scanner_loss, verifier_loss
 from keeneye.training.networks import Scanner, Verifier
 from keeneye.training.schedule import Schedule
 from keeneye.training.tiles import TileSampler
+
+Lesson = tuple[Learner[Any], Iterator[torch.Tensor]]
+"""A network, and its loss on one batch after another."""
 
 # A step of either network then takes about as long as one of the other.
 TILES_A_STEP = 48
@@ -27,29 +31,27 @@ def scanner_losses(learner: Learner[Scanner], sampler: TileSampler) -> Iterator[
 
 
 def verifier_losses(learner: Learner[Verifier], sampler: CropSampler) -> Iterator[torch.Tensor]:
+    taught = torch.as_tensor(sampler.has_examples, device=learner.device)
     while True:
         crops = sampler.draw(CROPS_A_STEP)
         with learner.precision():
-            values = learner.network(torch.as_tensor(crops.pixels, device=learner.device))
-        loss, errors = verifier_loss(values, crops, learner.network.classes)
+            values, shifts = learner.network(torch.as_tensor(crops.pixels, device=learner.device))
+        loss, errors = verifier_loss(values, shifts, crops, taught)
         sampler.note(crops, errors.cpu().numpy())
         yield loss
 
 
 def teach(
-    learner: Learner[Network],
-    losses: Iterator[torch.Tensor],
-    schedule: Schedule,
-    until: float,
-    on_step: Callable[[float], None],
-) -> float:
-    """Descend until the schedule's progress reaches `until`. Gives the mean loss."""
-    seen = []
-    for loss in losses:
-        learner.step(loss, schedule.learning_rate(learner.steps))
-        seen.append(loss.item())
+    lessons: Sequence[Lesson], schedule: Schedule, until: float, on_step: Callable[[float], None]
+) -> list[float]:
+    """Step each network in turn until the progress reaches `until`. Gives their mean losses."""
+    seen: list[list[float]] = [[] for _ in lessons]
+    while True:
+        for (learner, losses), own in zip(lessons, seen, strict=True):
+            loss = next(losses)
+            learner.step(loss, schedule.learning_rate(learner.steps))
+            own.append(loss.item())
         progress = schedule.progress(learner.steps)
         on_step(progress)
         if progress >= until or schedule.stop.is_set():
-            break
-    return float(np.mean(seen))
+            return [float(np.mean(own)) for own in seen]

@@ -14,7 +14,7 @@ from keeneye.training.store import Indices, PictureStore
 MATCH = 0.3
 """From this IoU up, a proposal is a poor box on an object and no longer background."""
 _KEPT = 400_000
-_RANDOM = 3
+_RANDOM = 2
 _MOST_IN_A_PICTURE = 100
 
 
@@ -27,6 +27,10 @@ class Mistakes(NamedTuple):
     """The row in the store's objects, or -1 for background."""
     difficulty: Floats
     """How wrong the verifier last was about it, from 0 to 1."""
+
+    @property
+    def sizes(self) -> Floats:
+        return np.sqrt(areas(self.xyxy))
 
     @classmethod
     def join(cls, parts: Iterable["Mistakes"] = ()) -> "Mistakes":
@@ -52,11 +56,15 @@ def mine(
 def _mine_picture(
     finder: ScanVerify, store: PictureStore, index: int, rng: np.random.Generator
 ) -> Mistakes:
-    zoom = rng.uniform(0.6, 1.3)
+    zoom = rng.uniform(0.7, 1.4)
     picture, image = store.pictures[index], Image.fromarray(store.pixels(index))
     image = image.resize([max(1, round(side * zoom)) for side in image.size], Image.Resampling.BOX)
     factors = store.frames[index] / np.array(image.size, np.float32)
-    min_size = max(12.0, finder.model.settings.min_size / store.reduction[index])
+    # Specks would swamp the larger mistakes, so most pictures are searched without them.
+    min_size = max(
+        12.0 if rng.random() < 0.3 else 28.0,
+        finder.model.settings.min_size / store.reduction[index],
+    )
     found = finder.find(np.asarray(image), min_size).scaled(factors)
     rows = np.argsort(-found.logits[:, 0])[: len(picture.xyxy) + _MOST_IN_A_PICTURE]
     # Random boxes teach what background is even where the scanner makes no mistakes.
@@ -72,5 +80,5 @@ def _mine_picture(
     target = np.where(best >= MATCH, real[overlap.argmax(axis=1)], -1)
     unsure = intersections(boxes, picture.xyxy[picture.ignored]).sum(axis=1) > 0.3 * areas(boxes)
     keep = (best < 0.55) & ~unsure
-    difficulty = np.where(target < 0, chance, np.float32(0.2))
+    difficulty = np.where(target < 0, chance, np.float32(0.03))
     return Mistakes(np.full(keep.sum(), index), boxes[keep], target[keep], difficulty[keep])

@@ -49,9 +49,9 @@ class Scanner(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.trunk = _stack(3, (16, STEM, STEM, 0), (32, 3, 2, 1), (32, 3, 1, 1), (32, 3, 1, 1))
-        self.deep = _stack(32, (64, 3, 2, 1), (64, 3, 1, 1), (64, 3, 1, 1), (96, 3, 1, 1))
-        self.fine = nn.Conv2d(32, 5, 1)
+        self.trunk = _stack(3, (32, STEM, STEM, 0), (48, 3, 2, 1), (48, 3, 1, 1))
+        self.deep = _stack(48, (96, 3, 2, 1), (96, 3, 1, 1), (96, 3, 1, 1))
+        self.fine = nn.Conv2d(48, 5, 1)
         # Each position of the deep layers answers for the four cells beneath it.
         self.coarse = nn.Conv2d(96, 4 * 5, 1)
         for head in (self.fine, self.coarse):
@@ -73,26 +73,28 @@ class Verifier(nn.Module):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        left = (settings.crop_size // STEM - 4) // 2 - 2
         self.body = _stack(
             3,
-            (32, STEM, STEM, 0),
+            (32, 2 * STEM, STEM, 0),
             (64, 3, 1, 0),
-            (64, 3, 1, 0),
-            (128, 3, 2, 1),
+            (64, 3, 1, 1),
+            (96, 3, 2, 1),
             (128, 3, 1, 0),
-            (256, left, 1, 0),
+            (128, 3, 1, 1),
+            (256, 3, 1, 0),
         )
-        self.classes = len(settings.class_names)
-        outputs = 5 + self.classes + 2 * len(settings.landmark_names)
-        self.head = nn.Linear(256, outputs)
+        classes = len(settings.class_names)
+        self.head = nn.Linear(256, 5 + classes + 2 * len(settings.landmark_names))
         _start_quiet(self.head)
+        # In a mirror, a 2 looks like a 5 and a left arrow is a right one. This head, used only in
+        # training, learns how the logits of mirrored crops differ, which keeps the main one true.
+        self.mirror = nn.Parameter(torch.zeros(256, 1 + classes))
 
-    def forward(self, pixels: Tensor) -> Tensor:
-        features = self.body(as_input(pixels)).flatten(1)
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """The outputs, and what to add to the logits of a crop that was mirrored."""
+        features = self.body(as_input(pixels)).flatten(1).float()
         with torch.autocast(pixels.device.type, enabled=False):
-            values: Tensor = self.head(features.float())
-        return values
+            return self.head(features), features @ self.mirror
 
 
 def _start_quiet(head: nn.Conv2d | nn.Linear) -> None:

@@ -31,24 +31,26 @@ class Views(NamedTuple):
     def locate(self, points: NDArray[np.floating]) -> Reals:
         """Where points of the pictures, shape (views, k, 2), land on the canvas."""
         offsets = (points - self.centre[:, None]) @ self._inverse().swapaxes(1, 2)
-        located: Reals = offsets + self.anchor[:, None]
-        return located
+        return offsets + self.anchor[:, None]
 
     def measure(self, sides: NDArray[np.floating]) -> Reals:
         """The canvas width and height of one box a view, taking the object for an ellipse."""
-        measured: Reals = np.linalg.norm(self._inverse() * sides[:, None], axis=2)
-        return measured
+        return np.linalg.norm(self._inverse() * sides[:, None], axis=2)
 
     def determinant(self) -> Reals:
         """Pixels of the picture in one of the canvas; negative for a mirrored view."""
         (a, b), (c, d) = self.matrix.transpose(1, 2, 0)
-        determinant: Reals = a * d - b * c
-        return determinant
+        return a * d - b * c
 
     def _inverse(self) -> Reals:
         adjugate = self.matrix[:, ::-1, ::-1].swapaxes(1, 2) * [[1, -1], [-1, 1]]
-        inverse: Reals = adjugate / self.determinant()[:, None, None]
-        return inverse
+        return adjugate / self.determinant()[:, None, None]
+
+
+def clarity(sizes: NDArray[np.floating]) -> Reals:
+    """How often to show a box of this size. Objects and false alarms must be weighed alike, or
+    sharpness itself becomes the sign of an object."""
+    return np.minimum(sizes.astype(float) / 32, 1) ** 1.5
 
 
 class Choice:
@@ -77,7 +79,7 @@ class Painter:
         usable = ~objects.ignored & store.resident[objects.picture]
         # Crowds, specks and common classes would otherwise be nearly all that is seen.
         class_counts = np.bincount(objects.class_id)[objects.class_id]
-        weights = usable * np.minimum(objects.sizes / 32, 1) ** 1.5
+        weights = usable * clarity(objects.sizes)
         weights /= objects.counts[objects.picture] ** 0.25 * class_counts**0.5
         # A picture that is all object says nothing of what lies around one.
         filled = objects.sides.prod(axis=1) / store.frames[objects.picture].prod(axis=1)
@@ -90,26 +92,29 @@ class Painter:
         return self.rng.random(count) < probability
 
     def log_uniform(self, low: Reals | float, high: Reals | float, count: int) -> Reals:
-        drawn: Reals = low * np.divide(high, low) ** self.rng.random(count)
-        return drawn
+        return low * np.divide(high, low) ** self.rng.random(count)
 
     def random_spots(self, pictures: Indices) -> Reals:
-        spots: Reals = self.store.frames[pictures] * self.rng.random((len(pictures), 2))
-        return spots
+        return self.store.frames[pictures] * self.rng.random((len(pictures), 2))
 
     def turns(self, count: int) -> Reals:
         """Random rotations and mirrorings with a slight stretch, as 2x2 matrices."""
-        reach = np.where(self.chance(0.35, count), 1, 0.2) * np.radians(self.augmentation.tilt)
+        reach = np.where(self.chance(0.3, count), 1, 0.2) * np.radians(self.augmentation.tilt)
         angle = self.rng.uniform(-1, 1, count) * reach
         cos, sin = np.cos(angle), np.sin(angle)
         matrix = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1)
         stretch = np.exp(self.rng.normal(0, 0.05, count))
-        flip = np.where(self.chance(0.5 * self.augmentation.mirror, count), -1, 1)
-        turned: Reals = matrix * np.array([flip * stretch, 1 / stretch]).T[:, None]
-        return turned
+        flip = np.where(self.chance(0.5, count), -1, 1)
+        return matrix * np.array([flip * stretch, 1 / stretch]).T[:, None]
 
-    def paint(self, canvases: Pixels, targets: Indices, areas: Reals, views: Views) -> None:
-        """Fill a rectangle of a canvas with each view. Beyond its picture is black or a backdrop."""
+    def paint(
+        self, canvases: Pixels, targets: Indices, areas: Reals, views: Views, sizes: Reals
+    ) -> None:
+        """Fill a rectangle of a canvas with each view, whose subject has this size on the canvas.
+
+        Beyond a picture lies black or a backdrop.
+        """
+        large = sizes > 24  # enough to be recognised through a blur
         count = len(targets)
         reach = areas[:, [0, 1, 2, 1, 0, 3, 2, 3]].reshape(count, 4, 2) - views.anchor[:, None]
         seen = reach @ views.matrix.swapaxes(1, 2) + views.centre[:, None]
@@ -117,7 +122,7 @@ class Painter:
         pasted = exposed & self.chance(0.65 * bool(self._backdrops), count)
         self.cover(canvases, targets[pasted], areas[pasted])
         fade = np.where(pasted, self.rng.uniform(1, 5, count), 1e-3)
-        self._draw(canvases, targets, areas, views, fade, mirror_outside=False)
+        self._draw(canvases, targets, areas, views, fade, large, mirror_outside=False)
 
     def cover(self, canvases: Pixels, targets: Indices, areas: Reals) -> None:
         """Hide rectangles behind bits of background, or of much enlarged pictures if none."""
@@ -126,14 +131,14 @@ class Painter:
         steps = self.log_uniform(0.3, 2, count) * (1 if self._backdrops else 0.1)
         matrix = self.turns(count) * (steps * self.store.reduction[pictures])[:, None, None]
         views = Views(pictures, self.random_spots(pictures), matrix, areas[:, :2])
-        self._draw(canvases, targets, areas, views, np.ones(count), mirror_outside=True)
+        self._draw(canvases, targets, areas, views, np.ones(count), False, mirror_outside=True)
 
     def occlude(self, canvases: Pixels, targets: Indices, centres: Reals, sides: Reals) -> None:
         """Cover a part of each box, from one side or corner."""
         count = len(targets)
         angle = self.rng.uniform(0, 2 * np.pi, count)
-        away = np.array([np.cos(angle), np.sin(angle)]).T * self.rng.uniform(0.35, 0.7, (count, 1))
-        half = self.rng.uniform(0.15, 0.5, (count, 2))
+        away = np.array([np.cos(angle), np.sin(angle)]).T * self.rng.uniform(0.4, 0.7, (count, 1))
+        half = self.rng.uniform(0.15, 0.45, (count, 2))
         areas = np.hstack([centres + (away - half) * sides, centres + (away + half) * sides])
         self.cover(canvases, targets, areas.clip(0, canvases.shape[1]))
 
@@ -145,20 +150,20 @@ class Painter:
             Image.fromarray(used).save(
                 file := io.BytesIO(), "JPEG", quality=int(rng.integers(15, 70))
             )
-            used[:] = Image.open(file)
+            used[:] = np.asarray(Image.open(file))
         # Resampling has softened the picture already, so it is sharpened more often than not.
-        blur = np.where(self.chance(0.2, count), 0.28, -0.1) + rng.uniform(-0.12, 0.1, count)
+        blur = np.where(self.chance(0.1, count), 0.28, -0.1) + rng.uniform(-0.12, 0.1, count)
         grey = self.chance(0.12 * (colour == 1), count)
-        gain = rng.normal(0, 0.08 + 0.14 * colour, (count, 1)) - 0.03
+        gain = rng.normal(0, 0.08 + 0.1 * colour, (count, 1))
         looks = np.column_stack(
             [
                 blur[:, None] + rng.normal(0, 0.04, (count, 2)),
-                rng.exponential(3, count) * self.chance(0.5, count),
+                rng.exponential(3, count) * self.chance(0.3, count),
                 rng.integers(0, _NOISE_PLACES, count),
                 np.exp(rng.normal(0, 0.3 * colour, count)) * ~grey,
-                np.exp(rng.normal(0, 0.08 + 0.17 * colour, count)),
-                np.exp(rng.normal(0, 0.12, count) - rng.exponential(0.08 * colour, count)),
-                np.exp(gain + rng.normal(0, 0.07 * colour, (count, 3)) * ~grey[:, None]),
+                np.exp(rng.normal(0, 0.08 + 0.12 * colour, count)),
+                np.exp(rng.normal(0, 0.12, count) - rng.exponential(0.04 * colour, count)),
+                np.exp(gain + rng.normal(0, 0.05 * colour, (count, 3)) * ~grey[:, None]),
             ]
         )
         out = np.empty((count, size, size, 3), np.uint8)
@@ -172,10 +177,14 @@ class Painter:
         areas: Reals,
         views: Views,
         fade: Reals,
+        blurrable: NDArray[np.bool_] | bool,
         mirror_outside: bool,
     ) -> None:
         steps = np.sqrt(np.abs(views.determinant()))
-        levels, scale = self.store.level_for(views.picture, steps)
+        # Reading a coarser level than needed is a strong blur that costs nothing.
+        soft = self.chance(0.06, len(steps)) & blurrable
+        blur = np.where(soft, self.rng.uniform(2, 6, len(steps)), 1)
+        levels, scale = self.store.level_for(views.picture, steps * blur)
         origin = views.centre[:, :, None] - views.matrix @ views.anchor[:, :, None]
         warps = np.concatenate([views.matrix, origin], axis=2).reshape(-1, 6)
         warps = np.column_stack([warps, fade * steps]) * scale[:, None]

@@ -1,7 +1,7 @@
 """What the labels say about the objects, turned into model settings and augmentation."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,14 +19,14 @@ class Augmentation:
 
     tilt: float
     """The largest rotation, in degrees."""
-    mirror: bool
     mirrored_keypoints: tuple[int, ...] | None
     """Which keypoint each becomes in a mirror; None if the names do not tell."""
     colour: float
     """From 0 to 1: how far colours may drift."""
 
 
-def plan_settings(dataset: Dataset, objects: Objects) -> Settings:
+def plan_settings(dataset: Dataset) -> Settings:
+    objects = Objects(dataset.pictures)
     sides = objects.sides[~objects.ignored]
     overlap, nesting = _crowding(dataset)
     return Settings(
@@ -41,14 +41,27 @@ def plan_settings(dataset: Dataset, objects: Objects) -> Settings:
     )
 
 
+def continue_settings(planned: Settings, earlier: Settings) -> Settings:
+    """Settings for more training of a model, which must go on finding what it found before."""
+    return replace(
+        planned,
+        class_names=tuple(dict.fromkeys(earlier.class_names + planned.class_names)),
+        min_size=min(planned.min_size, earlier.min_size),
+        aspect=earlier.aspect,
+        context=earlier.context,
+        overlap=max(planned.overlap, earlier.overlap),
+        nesting=max(planned.nesting, earlier.nesting),
+    )
+
+
 def plan_augmentation(dataset: Dataset, objects: Objects) -> Augmentation:
     sides = objects.sides[~objects.ignored]
-    # A box says little about where a long object's corners go when it turns.
+    # A box says little about where a long object's corners go when it turns. Keypoints are
+    # labelled for things whose pose varies.
     squareness = float(np.median(sides.min(axis=1) / sides.max(axis=1)))
     single = len(dataset.class_names) == 1
     return Augmentation(
-        tilt=round((48 if single else 20) * squareness),
-        mirror=True,
+        tilt=round((48 if dataset.keypoint_names else 20) * squareness),
         mirrored_keypoints=_mirror_order(dataset.keypoint_names),
         colour=1.0 if single else 0.4,  # colour may be all that tells two classes apart
     )
@@ -58,7 +71,8 @@ def _crowding(dataset: Dataset) -> tuple[float, float]:
     """Suppression limits just above how much neighbours of one class really overlap."""
     overlaps, nestings = [np.zeros(1)], [np.zeros(1)]
     for picture in dataset.pictures[:: max(1, len(dataset.pictures) // 2000)]:
-        boxes, classes = (a[~picture.ignored][:500] for a in (picture.xyxy, picture.class_id))
+        rows = np.flatnonzero(~picture.ignored)[:500]
+        boxes, classes = picture.xyxy[rows], picture.class_id[rows]
         if len(boxes):
             others = (classes[:, None] == classes) & ~np.eye(len(boxes), dtype=bool)
             smaller = np.maximum(np.minimum.outer(areas(boxes), areas(boxes)), 1e-9)

@@ -16,6 +16,8 @@ class Schedule:
     """On the monotonic clock; moved back, on resuming, by the time already spent."""
     reserve: float = 0.0
     """Seconds kept for scoring and reporting after the last round."""
+    caution: float = 1.0
+    """Scales the learning rate; below 1 when there is earlier learning to preserve."""
     stop: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -43,8 +45,8 @@ class Schedule:
         return math.inf if self.seconds is None else time.monotonic() + share * self.seconds
 
     def learning_rate(self, steps_done: int) -> float:
-        peak = min(0.03, 0.3 / math.pow(self._expected_steps, 1 / 3))
-        return peak * max(0.01, min(1.0, 1.25 * (1 - self.progress(steps_done))))
+        peak = min(0.03, 0.33 / math.pow(self._expected_steps, 1 / 3))
+        return self.caution * peak * max(0.01, min(1.0, 1.25 * (1 - self.progress(steps_done))))
 
     @property
     def _expected_steps(self) -> float:

@@ -33,7 +33,7 @@ class Objects:
         self.keypoints = np.concatenate([picture.keypoints for picture in pictures])
 
     def of(self, pictures: Indices) -> tuple[Indices, Indices]:
-        """For all boxes of these pictures: the place of their picture in the list, and their row."""
+        """For each box of these pictures: its picture's place in the list, and its own row."""
         counts = self.counts[pictures]
         starts = self.first[pictures] - (counts.cumsum() - counts)
         owner = np.arange(len(pictures)).repeat(counts)

@@ -9,7 +9,7 @@ from keeneye.detection.boxes import Floats, centres_and_sides, sizes
 from keeneye.detection.geometry import CELL, COARSE, FINE, Head
 from keeneye.detection.pyramid import Pixels
 from keeneye.training.mining import Mistakes
-from keeneye.training.painter import Choice, Painter, Reals, Views
+from keeneye.training.painter import Choice, Painter, Reals, Views, clarity
 from keeneye.training.store import Indices
 
 TILE = 128
@@ -39,7 +39,9 @@ class TileSampler:
         self._painter, self._mistakes = painter, mistakes
         background = (mistakes.object < 0) & painter.store.resident[mistakes.picture]
         # What the verifier is sure of is often an object that nobody labelled.
-        self._false_alarms = Choice(background * (mistakes.difficulty < 0.7).astype(float))
+        self._false_alarms = Choice(
+            background * (mistakes.difficulty < 0.8) * clarity(mistakes.sizes)
+        )
 
     def draw(self, count: int) -> Tiles:
         painter, rng = self._painter, self._painter.rng
@@ -57,8 +59,8 @@ class TileSampler:
         anchors = areas[:, :2] + room / 2 + slack * rng.uniform(-0.5, 0.5, (pieces, 2))
         views = Views(pictures, centres, painter.turns(pieces) * steps[:, None, None], anchors)
         canvases = np.zeros((count, TILE, TILE, 3), np.uint8)
-        painter.paint(canvases, tile, areas, views)
-        hide = painter.chance(0.12, pieces) & (size / steps > 16)
+        painter.paint(canvases, tile, areas, views, size / steps)
+        hide = painter.chance(0.12, pieces) & (size / steps > 20)
         painter.occlude(canvases, tile[hide], anchors[hide], (sides / steps[:, None])[hide])
         boxes = self._boxes(views, tile, areas)
         return Tiles(

@@ -8,7 +8,7 @@ import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
 
-from keeneye.detection.geometry import MAP_STEPS, STEM
+from keeneye.detection.geometry import MAP_STEPS
 from keeneye.detection.model_file import ModelFile, Settings
 from keeneye.errors import ModelError
 from keeneye.training.export import layers_of
@@ -79,7 +79,8 @@ def _fill(layers: list[Layer], weights: list[Weights], pixels: Tensor) -> None:
     for layer, (weight, bias) in zip(layers, weights, strict=True):
         if layer is layers[0]:
             bias = bias + PIXEL_MEAN * weight.sum(dim=(1, 2, 3))
-            weight = PIXEL_SPREAD * weight.reshape(-1, STEM, 3, STEM).permute(0, 2, 3, 1)
+            weight = weight.permute(0, 2, 3, 1).reshape(len(weight), weight.shape[2], -1, 3)
+            weight = PIXEL_SPREAD * weight.permute(0, 3, 1, 2)
         length = weight.flatten(1).norm(dim=1).clamp(min=1e-8)
         layer.conv.weight.copy_(weight / length[:, None, None, None])
         sums, norm = layer.conv(features), layer.norm
