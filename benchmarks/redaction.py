@@ -138,18 +138,31 @@ def video(wider: Wider, scratch: Path, model: str) -> Table:
     return table
 
 
+def speaker() -> Iterator[tuple[Image.Image, Array]]:
+    """1080p frames in which the sample portrait drifts sideways, and its face in each."""
+    portrait = Image.open(SAMPLE).crop((0, 0, 512, 256)).resize((1536, 768))
+    for x in range(0, 360, 4):
+        frame = Image.new("RGB", (1920, 1080), "grey")
+        frame.paste(portrait, (x, 312))
+        yield frame, 3 * np.array([[180, 64, 272, 175]]) + [x, 312, x, 312]
+
+
 def tracks(wider: Wider, scratch: Path, model: str) -> Table:
-    """`detect` on the same video: scanning every frame, and verifying between scans."""
-    frames, labels = zip(*panning(wider), strict=True)
-    clip, table = write_clip(frames, scratch / "clip.mp4", 1920, 1080), {}
-    for every in (1, 3):
-        start = time.perf_counter()
-        findings = list(keeneye.detect_files(clip, model, scan_every=every))
-        speed = len(labels) / (time.perf_counter() - start)
-        pairs = zip(labels, findings, strict=True)
-        best = [iou(boxes, each.detections.xyxy).max(axis=1, initial=0) for boxes, each in pairs]
-        recall = float((np.concatenate(best) >= 0.5).mean())
-        table[f"--scan-every {every}"] = {"frames a second": speed, "recall": recall}
+    """`detect` on 1080p video: scanning every frame, and verifying between scans."""
+    table = {}
+    for name, scene in {"one speaker": speaker(), "groups": panning(wider)}.items():
+        frames, labels = zip(*scene, strict=True)
+        clip = write_clip(frames, scratch / "clip.mp4", 1920, 1080)
+        for every in (1, 3):
+            start = time.perf_counter()
+            found = [
+                each.detections for each in keeneye.detect_files(clip, model, scan_every=every)
+            ]
+            speed = len(labels) / (time.perf_counter() - start)
+            pairs = zip(labels, found, strict=True)
+            best = [iou(boxes, each.xyxy).max(axis=1, initial=0) for boxes, each in pairs]
+            recall = float((np.concatenate(best) >= 0.5).mean())
+            table[f"{name}, --scan-every {every}"] = {"frames a second": speed, "recall": recall}
     return table
 
 

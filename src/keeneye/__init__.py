@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from keeneye.batch.cropping import crop_files
     from keeneye.batch.detecting import detect_files
+    from keeneye.batch.inputs import Failure
     from keeneye.batch.redacting import redact_files
     from keeneye.detection.detections import Detections
     from keeneye.detection.detector import Detector, detect
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Detections": "detection.detections",
     "Detector": "detection.detector",
+    "Failure": "batch.inputs",
     "KeeneyeError": "errors",
     "detect": "detection.detector",
     "evaluate": "detection.evaluation",
@@ -32,6 +34,7 @@ _HOMES = {
 __all__ = [
     "Detections",
     "Detector",
+    "Failure",
     "KeeneyeError",
     "crop",
     "crop_files",

@@ -4,9 +4,6 @@ import numpy as np
 import pytest
 from samples import boxes, portrait
 
-from keeneye.detection.cautious import CautiousDetector
-from keeneye.detection.detector import Detector
-from keeneye.detection.query import Query
 from keeneye.detection.sequence import follow
 
 
@@ -73,29 +70,3 @@ def test_a_cut_is_seen_but_not_a_flash_or_a_pan():
     ]
     frames = [Frame(index / 25, shot) for index, shot in enumerate(shots)]
     assert [cut for _, _, cut in follow(frames, SquareFinder())] == [False] * 4 + [True]
-
-
-@pytest.mark.parametrize(
-    ("given", "kept"),
-    [
-        ([("up", 0.95), ("up", 0.25), ("down", 0.6)], [0.95, 0.25]),
-        ([("down", 0.95), ("down", 0.25), ("up", 0.25)], [0.95, 0.25, 0.25]),
-        ([("down", 0.7)], [0.7]),
-        ([("down", 0.05)], []),
-    ],
-)
-def test_doubtful_faces_count_only_a_likely_way_up(given, kept, monkeypatch):
-    detector = Query(quarter_turns=True, cautious=True).detector()
-    assert isinstance(detector, CautiousDetector) and detector.threshold < Detector().threshold
-    upright = np.array([[2, 2], [8, 2], [5, 5], [3, 8], [7, 8]])
-    found = type(boxes()).from_records(
-        {
-            "box": [0, 0, 10, 10],
-            "label": "face",
-            "confidence": confidence,
-            "landmarks": (upright if way == "up" else 10 - upright).tolist(),
-        }
-        for way, confidence in given
-    )
-    monkeypatch.setattr(Detector, "__call__", lambda self, image: found)
-    assert detector(None).confidence == pytest.approx(kept)

@@ -13,7 +13,7 @@ def test_the_whole_head_is_hidden_whichever_way_up(astronaut, turns):
     covered = np.rot90(keeneye.redact(given, method="solid"), -turns)
     assert (inside(covered, HEAD) == 0).mean() > 0.97
     assert not inside(covered, FACE).any()
-    assert (covered == astronaut).mean() > 0.5
+    assert (keeneye.redact(given, threshold=0.9) == given).mean() > 0.75
     assert np.array_equal(astronaut, portrait())
 
 

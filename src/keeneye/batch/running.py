@@ -20,6 +20,7 @@ Result_co = TypeVar("Result_co", covariant=True)
 Progress = Callable[[float], None]
 
 _LARGEST_CHUNK = 8
+_CHUNK_BYTES = 200_000
 _CHUNKS_A_WORKER = 4
 
 
@@ -130,19 +131,28 @@ def _failure(source: str, error: Exception) -> Failure:
 
 
 def _chunks(items: Iterable[Item | Failure], workers: int | None) -> Iterator[list[Item | Failure]]:
-    """Pictures in growing groups: a short batch is spread evenly, a long one sends few messages."""
+    """Small pictures in growing groups: a short batch spreads evenly, a long one talks little."""
     chunk: list[Item | Failure] = []
+    weight = 0
     for index, item in enumerate(items):
         if chunk and _is_video(item):
             yield chunk
-            chunk = []
+            chunk, weight = [], 0
         chunk.append(item)
-        size = min(_LARGEST_CHUNK, 1 + index // (16 * workers)) if workers else 1
-        if len(chunk) >= size or _is_video(item):
+        weight += _file_size(item)
+        most = min(_LARGEST_CHUNK, 1 + index // (16 * workers)) if workers else 1
+        if len(chunk) >= most or weight >= _CHUNK_BYTES or _is_video(item):
             yield chunk
-            chunk = []
+            chunk, weight = [], 0
     if chunk:
         yield chunk
+
+
+def _file_size(item: Item | Failure) -> int:
+    try:
+        return item.path.stat().st_size if isinstance(item, Item) else 0
+    except OSError:  # The worker reports it.
+        return 0
 
 
 def _is_video(item: Item | Failure) -> bool:

@@ -1,15 +1,20 @@
 """Detection for redaction, where a miss costs more than a false alarm."""
 
+from copy import copy
+from dataclasses import replace
+
 import numpy as np
 
-from keeneye.detection.boxes import Floats
+from keeneye.detection.boxes import Floats, areas, intersections
 from keeneye.detection.detections import Detections
 from keeneye.detection.detector import Detector
 from keeneye.detection.model_file import ModelFile
+from keeneye.detection.suppression import suppress
 from keeneye.media.pictures import Picture, PictureSource
 
 _CAUTION = 0.4  # the share of the model's own threshold
 _SURE = 0.8
+_INSIDE = 0.9
 _UPWARDS = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)], np.float32)
 
 
@@ -23,17 +28,26 @@ class CautiousDetector(Detector):
         self, model: ModelFile, min_size: float | str | None, threads: int, quarter_turns: bool
     ) -> None:
         super().__init__(model, None, min_size, threads, quarter_turns)
-        self._usual_threshold = self.threshold
+        self._usual = model.settings
+        # Suppression has to wait: a false alarm that is dropped later must not have ousted a face.
+        self._file = copy(model)
+        self._file.settings = replace(model.settings, overlap=1.0, nesting=1.0)
         self.threshold *= _CAUTION
 
     def __call__(self, image: PictureSource | Picture) -> Detections:
         found = super().__call__(image)
-        if not self.quarter_turns or self.class_names != ("face",):
-            return found
+        if self.quarter_turns and self.class_names == ("face",):
+            found = self._likely_way_up(found)
+        usual = self._usual
+        found = found[suppress(found.xyxy, found.confidence, usual.overlap, 1, found.class_id)]
+        # A box gives way only to a better one around it, never to a small one inside it.
+        inside = intersections(found.xyxy, found.xyxy) > _INSIDE * areas(found.xyxy)
+        return found[~np.triu(inside, 1).any(axis=0)]
+
+    def _likely_way_up(self, found: Detections) -> Detections:
         turns = (crown_directions(found) @ _UPWARDS.T).argmax(axis=1)
-        bar = max(self._usual_threshold, _SURE if (found.confidence >= _SURE).any() else 0)
-        likely = [0, *turns[found.confidence >= bar]]
-        return found[np.isin(turns, likely)]
+        bar = max(self._usual.threshold, _SURE if (found.confidence >= _SURE).any() else 0)
+        return found[np.isin(turns, [0, *turns[found.confidence >= bar]])]
 
 
 def crown_directions(found: Detections) -> Floats:

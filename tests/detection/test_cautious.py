@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from keeneye.detection.query import Query
+from keeneye.detection.scan_verify import Candidates
+
+UPRIGHT = np.array([[0.3, 0.3], [0.7, 0.3], [0.5, 0.5], [0.3, 0.8], [0.7, 0.8]])
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ([("up", 0.95, 0, 20), ("up", 0.3, 30, 20), ("down", 0.7, 60, 20)], [0.95, 0.3]),
+        ([("down", 0.95, 0, 20), ("down", 0.3, 30, 20), ("up", 0.29, 60, 20)], [0.95, 0.3, 0.29]),
+        ([("down", 0.75, 0, 20)], [0.75]),
+        ([("up", 0.05, 0, 20)], []),
+        # A dropped false alarm does not take the face under it along.
+        ([("up", 0.95, 0, 20), ("down", 0.7, 30, 20), ("up", 0.3, 30, 20)], [0.95, 0.3]),
+        # A box gives way to a better one around it, but not to one inside it.
+        ([("up", 0.95, 0, 80), ("up", 0.6, 30, 20)], [0.95]),
+        ([("up", 0.95, 30, 20), ("up", 0.6, 0, 80)], [0.95, 0.6]),
+    ],
+)
+def test_which_doubtful_faces_count(given, kept, monkeypatch):
+    xyxy = np.array([[at, at, at + size, at + size] for _, _, at, size in given], np.float32)
+    points = [at + size * (UPRIGHT if way == "up" else 1 - UPRIGHT) for way, _, at, size in given]
+    chances = np.array([row[1] for row in given], np.float32)
+    certain, classes = np.full((len(given), 2), 99, np.float32), np.zeros(len(given), int)
+    candidates = Candidates(xyxy, xyxy, certain, classes, chances, np.array(points, np.float32))
+    monkeypatch.setattr("keeneye.detection.detector.search", lambda *_: candidates)
+    detector = Query(quarter_turns=True, cautious=True).detector()
+    assert detector(np.zeros((100, 100), np.uint8)).confidence == pytest.approx(kept)
