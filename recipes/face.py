@@ -55,6 +55,7 @@ def main():
         steps=arguments.steps,
         validation=held_out,
         start_from=None,
+        min_size=12,
         output=arguments.output,
         report=arguments.output.with_suffix(".html"),
         checkpoint=arguments.output.with_suffix(".checkpoint"),

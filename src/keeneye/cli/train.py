@@ -21,6 +21,7 @@ _PATH = click.Path(path_type=Path)
 @click.option(
     "--from-scratch", is_flag=True, help="Start from random weights, not the face model's."
 )
+@click.option("--min-size", type=float, help="The smallest object that the model looks for, in px.")
 @click.option("--report", type=_PATH, help="The HTML report.  [default: beside the model]")
 @click.option("--checkpoint", type=_PATH, help="Save the run here; resume from it if it exists.")
 @click.option("--seed", default=0, show_default=True, help="Fixes everything that is random.")

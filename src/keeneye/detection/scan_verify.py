@@ -20,6 +20,7 @@ T = TypeVar("T")
 _BAND = 1 << 20  # pixels scanned in one call, which bounds the networks' memory
 _MARGINS = {Stage.FINE: 32, Stage.COARSE: 80}  # how far each head sees beyond a cell
 _CROPS_AT_ONCE = 64
+_MOVED, _PROMISING = 0.1, -1.0  # a share of the box's size; a logit of the verifier
 _COARSE_FROM = 24  # from this size up, objects are big enough to find in the halved picture
 _FINE_FROM = 8  # below this size the picture is enlarged first
 
@@ -58,8 +59,8 @@ class ScanVerify:
         self.threads = threads
         self._settings = settings = model.settings
         self._squareness = math.sqrt(min(settings.aspect, 1 / settings.aspect))
-        odds = settings.proposal_threshold / (1 - settings.proposal_threshold)
-        self._lowest_byte = round(math.log(odds) / float(MAP_STEPS[0])) + MAP_ZERO
+        self._lowest_logit = -math.log(1 / settings.proposal_threshold - 1)
+        self._lowest_byte = round(self._lowest_logit / float(MAP_STEPS[0])) + MAP_ZERO
 
     def reduction(self, min_size: float) -> int:
         """The power of two by which a picture can shrink and still show such objects well."""
@@ -83,10 +84,10 @@ class ScanVerify:
         return found if factor == 1 else found.scaled(np.full(2, factor, "f"))
 
     def verify(self, rgb: Pixels, xyxy: Floats) -> Candidates:
-        """One candidate for each given box, as if the scanner had been undecided about it."""
+        """One candidate for each given box, as if the scanner had only just proposed it."""
         centres, sides = centres_and_sides(xyxy)
-        undecided = np.zeros(len(xyxy), np.float32)
-        return self._verify(Pyramid(self.model, rgb), centres, np.maximum(sides, 1), undecided)
+        barely = np.full(len(xyxy), self._lowest_logit, np.float32)
+        return self._verify(Pyramid(self.model, rgb), centres, np.maximum(sides, 1), barely)
 
     def _find(self, rgb: Pixels, smallest: float) -> Candidates:
         pyramid = Pyramid(self.model, rgb)
@@ -97,7 +98,21 @@ class ScanVerify:
         cells = cells[sizes(cells[:, 3:]) >= 0.6 * smallest]
         boxes = corners(cells[:, 1:3], cells[:, 3:])
         cells = cells[suppress(boxes, cells[:, 0], self._settings.overlap + 0.1)]
-        return self._verify(pyramid, cells[:, 1:3], cells[:, 3:], cells[:, 0])
+        found = self._verify(pyramid, cells[:, 1:3], cells[:, 3:], cells[:, 0])
+        self._look_again(pyramid, found, sizes(cells[:, 3:]))
+        return found
+
+    def _look_again(self, pyramid: Pyramid, found: Candidates, size: Floats) -> None:
+        """Verify once more the promising boxes that moved far: they were seen off centre."""
+        moved = np.abs(found.xyxy - found.proposals).max(axis=1) > _MOVED * size
+        rows = np.flatnonzero(moved & (found.logits[:, 1] > _PROMISING))
+        if len(rows):
+            again = self._verify(
+                pyramid, *centres_and_sides(found.xyxy[rows]), found.logits[rows, 0]
+            )
+            again.logits[:, 1] = (again.logits[:, 1] + found.logits[rows, 1]) / 2
+            for first, second in zip(found[1:], again[1:], strict=True):
+                first[rows] = second  # type: ignore[assignment]
 
     def _scan(self, stage: Stage, canvas: Pixels, head: geometry.Head) -> Floats:
         """Logit, centre, width and height for each cell that outscores its neighbours."""
@@ -154,7 +169,9 @@ class ScanVerify:
         offsets = values[:, 5 + classes :].reshape(len(values), points, 2)
         return Candidates(
             proposals=corners(centres, sides),
-            xyxy=corners(centres + values[:, 1:3] * unit, np.exp(values[:, 3:5]) * unit),
+            xyxy=corners(
+                centres + values[:, 1:3] * unit, np.exp(values[:, 3:5].clip(-2, 2)) * unit
+            ),
             logits=np.array([scanner_logits, values[:, 0]]).T,
             class_id=class_logits.argmax(axis=1),
             class_chance=1 / np.exp(class_logits - class_logits.max(axis=1)[:, None]).sum(axis=1),

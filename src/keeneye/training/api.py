@@ -27,6 +27,7 @@ def train(
     validation: Labels | None = None,
     backgrounds: PathLike | Iterable[PathLike] = (),
     start_from: PathLike | None = "face",
+    min_size: float | None = None,
     output: PathLike | None = None,
     report: PathLike | None = None,
     checkpoint: PathLike | None = None,
@@ -45,6 +46,7 @@ def train(
         validation: labels to score and calibrate on; by default some pictures are held out.
         backgrounds: folders of pictures that hold none of the objects.
         start_from: the model whose weights to start from, or None for random ones.
+        min_size: the model's default `min_size` in pixels; by default half the smallest labels'.
         output: where to save the model (.onnx); it is checked before the training starts.
         report: where to write the HTML report.
         checkpoint: a file to save the run in after each round, and to resume from if it exists.
@@ -59,6 +61,8 @@ def train(
         raise SettingError(f"seed must be a whole number, 0 or more, not {seed!r}")
     if threads is not None and threads < 1:
         raise SettingError(f"threads must be 1 or more, not {threads!r}")
+    if min_size is not None and not 1 <= min_size < math.inf:
+        raise SettingError(f"min_size must be 1 pixel or more, not {min_size!r}")
     if not 0.01 <= memory_gb < math.inf:
         raise SettingError(f"memory_gb must be at least 0.01, not {memory_gb!r}")
     extras.require("train", "Training", "torch", "onnx", "numba", "matplotlib")
@@ -83,6 +87,7 @@ def train(
         validation=held_out,
         schedule=schedule,
         initial=initial,
+        min_size=min_size,
         output=model_path,
         report=report_path,
         checkpoint=checkpoint_path,

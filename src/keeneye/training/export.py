@@ -87,8 +87,11 @@ class Branch:
     def graph(self, is_verifier: bool = False) -> onnx.GraphProto:
         """Every branch must give both outputs, so the one that it lacks is empty."""
         unused = f"{self.name}.unused"
-        empty = numpy_helper.from_array(np.empty(0, np.uint8 if is_verifier else np.float32))
-        nodes = [*self.nodes, helper.make_node("Constant", [], [unused], value=empty)]
+        empty = np.empty([0] * 4, np.uint8) if is_verifier else np.empty([0] * 2, np.float32)
+        nodes = [
+            *self.nodes,
+            helper.make_node("Constant", [], [unused], value=numpy_helper.from_array(empty)),
+        ]
         outputs = _outputs(unused, self.last) if is_verifier else _outputs(self.last, unused)
         return helper.make_graph(nodes, self.name, [], outputs, self.constants)
 
@@ -104,6 +107,7 @@ def export(scanner: Scanner, verifier: Verifier, tiles: Tensor, crops: Tensor) -
     coarse.scanner_head(scanner.coarse)
     coarse.then("Reshape", [0, 0, 0, 2, 10])
     coarse.then("Transpose", perm=[0, 1, 3, 2, 4])
+    coarse.then("Reshape", [0, 0, -1, 5])
     verify.layers(layers_of(verifier), _steps(layers_of(verifier), crops))
     verify.then("Transpose", perm=[0, 2, 3, 1])
     verify.then("Flatten")
@@ -164,8 +168,8 @@ def _switch(branches: list[onnx.GraphProto], stage: int = 0) -> onnx.GraphProto:
 
 def _outputs(maps: str, values: str) -> list[onnx.ValueInfoProto]:
     return [
-        helper.make_tensor_value_info(maps, TensorProto.UINT8, None),
-        helper.make_tensor_value_info(values, TensorProto.FLOAT, None),
+        helper.make_tensor_value_info(maps, TensorProto.UINT8, [None] * 4),
+        helper.make_tensor_value_info(values, TensorProto.FLOAT, [None] * 2),
     ]
 
 

@@ -10,7 +10,7 @@ from keeneye.detection.model_file import Settings
 from keeneye.labels.dataset import Dataset
 from keeneye.training.store import Objects
 
-_SMALLEST = 12  # pixels; to go below this by default would cost every picture a larger scan
+_SMALLEST = 6  # pixels; the runtime cannot find anything smaller
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,15 @@ class Augmentation:
     """From 0 to 1: how far colours may drift."""
 
 
-def plan_settings(dataset: Dataset) -> Settings:
+def plan_settings(dataset: Dataset, min_size: float | None = None) -> Settings:
     objects = Objects(dataset.pictures)
     sides = objects.sides[~objects.ignored]
     overlap, nesting = _crowding(dataset)
+    smallest = float(np.percentile(sides.max(axis=1), 2))
     return Settings(
         class_names=dataset.class_names,
         landmark_names=dataset.keypoint_names,
-        min_size=max(_SMALLEST, round(0.5 * float(np.percentile(sides.max(axis=1), 2)))),
+        min_size=min_size or max(_SMALLEST, round(0.5 * smallest)),
         aspect=round(float(np.median(sides[:, 0] / sides[:, 1])), 3),
         context=1.7,
         crop_size=48,
@@ -80,7 +81,7 @@ def _crowding(dataset: Dataset) -> tuple[float, float]:
             nestings.append((intersections(boxes, boxes) / smaller * others).max(axis=1))
     overlap, nesting = (np.percentile(np.concatenate(all_), 98) for all_ in (overlaps, nestings))
     return (
-        round(float(np.clip(overlap + 0.1, 0.35, 0.65)), 2),
+        round(float(np.clip(overlap + 0.1, 0.35, 0.5)), 2),
         round(float(np.clip(nesting + 0.15, 0.65, 1)), 2),
     )
 

@@ -47,11 +47,13 @@ class Run:
         seed: int,
         memory: int,
         initial: ModelFile | None,
+        min_size: float | None,
     ) -> None:
         self.schedule, self.seed, self._initial = schedule, seed, initial
-        self.settings = plan_settings(training)
+        self.settings = plan_settings(training, min_size)
         if initial and set(initial.settings.class_names) & set(training.class_names):
             self.settings = continue_settings(self.settings, initial.settings)
+            self.settings = replace(self.settings, min_size=min_size or self.settings.min_size)
             schedule.caution = _CONTINUING_RATE
         self.training = training.with_classes(self.settings.class_names)
         self.validation = validation.with_classes(self.settings.class_names)

@@ -37,6 +37,7 @@ class Job:
     validation: Dataset | None
     schedule: Schedule
     initial: ModelFile | None
+    min_size: float | None
     output: Path | None
     report: Path | None
     checkpoint: Path | None
@@ -54,7 +55,7 @@ def conduct(job: Job) -> ModelFile:
     if validation is None:
         training, validation = held_out.hold_out(training, job.seed)
     with _torch_threads(max(1, job.threads // 2)):
-        run = Run(training, validation, schedule, job.seed, job.memory, job.initial)
+        run = Run(training, validation, schedule, job.seed, job.memory, job.initial, job.min_size)
         run.start(job.checkpoint)
         interrupted = _train(run, job)
         graph = run.best_graph() if interrupted else run.export()

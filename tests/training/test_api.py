@@ -1,0 +1,109 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import keeneye
+from keeneye.detection.model_file import locate
+from keeneye.errors import MissingExtraError, ModelError, OutputError, SettingError
+from keeneye.labels import read_labels
+from keeneye.training.run import Run
+
+
+@pytest.fixture(scope="module")
+def trained(signs, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "signs.onnx"
+    keeneye.train(signs, steps=250, quiet=True).save(path)
+    return path
+
+
+def interrupt_after(monkeypatch, rounds):
+    advance = Run.advance
+
+    def advance_or_stop(run, *arguments):
+        if len(run.rounds) == rounds:
+            raise KeyboardInterrupt
+        advance(run, *arguments)
+
+    monkeypatch.setattr(Run, "advance", advance_or_stop)
+
+
+def test_learns_long_shapes_and_tells_mirror_images_apart(signs, trained):
+    scores = keeneye.evaluate(read_labels(signs, "test"), trained).classes
+    assert {name: each.ap50 > 0.9 for name, each in scores.items()} == dict.fromkeys(
+        ["left", "right", "plate"], True
+    )
+
+
+def test_the_model_records_its_training_but_no_path(signs, trained):
+    record = keeneye.Detector(trained).training
+    assert (record["training_pictures"], record["held_out_pictures"]) == (26, 4)
+    assert signs.name not in json.dumps(record)
+
+
+def test_continuing_on_some_classes_keeps_the_others(signs, trained):
+    arrows = read_labels(signs, "train")
+    plate = arrows.class_names.index("plate")
+    pictures = tuple(picture for picture in arrows.pictures if plate not in picture.class_id)
+    more = keeneye.train(
+        replace(arrows, pictures=pictures), steps=30, start_from=trained, quiet=True
+    )
+    assert more.class_names == keeneye.Detector(trained).class_names
+    assert keeneye.evaluate(read_labels(signs, "test"), more).classes["plate"].ap50 > 0.8
+
+
+def test_an_interrupted_run_keeps_a_model_and_resumes_to_the_same_bytes(signs, here, monkeypatch):
+    options = {"steps": 8, "seed": 3, "start_from": None, "quiet": True}
+    keeneye.train(signs, output="whole.onnx", threads=1, **options)
+    with monkeypatch.context() as patch:
+        interrupt_after(patch, rounds=1)
+        assert keeneye.train(signs, checkpoint="run.checkpoint", threads=2, **options).training[
+            "interrupted"
+        ]
+    with pytest.raises(ModelError, match=r"run\.checkpoint: saved by a run with other"):
+        keeneye.train(signs, checkpoint="run.checkpoint", **options | {"seed": 4})
+    keeneye.train(signs, output="resumed.onnx", checkpoint="run.checkpoint", threads=2, **options)
+    assert (here / "resumed.onnx").read_bytes() == (here / "whole.onnx").read_bytes()
+
+
+def test_an_interruption_before_any_learning_replaces_no_model(signs, here, monkeypatch):
+    interrupt_after(monkeypatch, rounds=0)
+    with pytest.raises(KeyboardInterrupt):
+        keeneye.train(signs, output="model.onnx", quiet=True)
+    assert not list(here.iterdir())
+
+
+def test_one_picture_with_keypoints_trains_without_a_score(signs, here):
+    dataset = read_labels(signs, "train")
+    first = replace(dataset.pictures[0], keypoints=dataset.pictures[0].xyxy[:, None, :2])
+    one = replace(dataset, pictures=(first,), keypoint_names=("corner",))
+    detector = keeneye.train(one, steps=4, report="report.html", quiet=True)
+    assert detector.training["held_out_ap50"] is None
+    assert np.isfinite(detector.verify(first.path, first.xyxy).landmarks).sum() == 6
+    assert "there is no score" in (here / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"minutes": 0}, SettingError, "minutes"),
+        ({"minutes": 1, "steps": 5}, SettingError, "not both"),
+        ({"seed": -1}, SettingError, "seed"),
+        ({"output": "labels.csv"}, OutputError, "ends in .onnx"),
+        ({"report": "001.jpg"}, OutputError, "ends in .html"),
+        ({"output": "old.onnx/new.onnx"}, OutputError, "cannot be written"),
+        ({"output": "./old.onnx", "start_from": "old.onnx"}, OutputError, "model to start from"),
+    ],
+)
+def test_mistakes_are_caught_before_training(signs, here, options, error, message):
+    shutil.copy(locate("face"), "old.onnx")
+    with pytest.raises(error, match=message):
+        keeneye.train(signs, **options)
+
+
+def test_a_missing_extra_is_named(signs, monkeypatch):
+    monkeypatch.setattr("keeneye.extras.find_spec", lambda _: None)
+    with pytest.raises(MissingExtraError, match=r'pip install "\.\[train\]"'):
+        keeneye.train(signs)

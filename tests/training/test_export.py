@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+import torch
+from samples import portrait
+
+from keeneye.detection.geometry import MAP_STEPS, MAP_ZERO
+from keeneye.detection.model_file import ModelFile, Stage
+from keeneye.training.export import export, package
+from keeneye.training.networks import Scanner, Verifier
+from keeneye.training.warm_start import warm_start
+
+FACE = ModelFile.open("face")
+TILES = np.stack([np.asarray(portrait(side))[:128, 30:158] for side in range(160, 320, 20)])
+CROPS = np.stack([np.asarray(portrait(side))[4:52, 36:84] for side in range(100, 180, 2)])
+
+
+@pytest.fixture(scope="module")
+def networks():
+    scanner, verifier = Scanner(), Verifier(FACE.settings)
+    warm_start(FACE, scanner, verifier, FACE.settings, torch.tensor(TILES), torch.tensor(CROPS))
+    return scanner.eval(), verifier.eval()
+
+
+@pytest.mark.parametrize("exported_again", [False, True])
+@torch.no_grad()
+def test_pytorch_and_the_eight_bit_graph_agree(networks, exported_again):
+    scanner, verifier = networks
+    tiles, crops = torch.tensor(TILES), torch.tensor(CROPS)
+    model = package(export(*networks, tiles, crops), FACE.settings, {}) if exported_again else FACE
+    for stage, expected in zip((Stage.FINE, Stage.COARSE), scanner(tiles), strict=True):
+        maps = model.run(stage, TILES.reshape(-1, 128, 32, 12)).reshape(expected.shape)
+        errors = np.abs((maps - float(MAP_ZERO)) * MAP_STEPS - expected.numpy())
+        assert errors[expected[..., 0] > -3].mean() < 0.05
+    errors = np.abs(
+        model.run(Stage.VERIFY, CROPS.reshape(-1, 48, 12, 12)) - verifier(crops)[0].numpy()
+    )
+    assert errors[:, 0].mean() < 0.25
+    assert errors[:, 1:].mean() < 0.01
