@@ -59,7 +59,7 @@ def cluster(address: str) -> Iterator[tuple[Executor, int]]:
     """An executor on the Dask scheduler at `address`, and how many tasks it can run at once."""
     require("cluster", "running on a cluster", "distributed")
     from distributed import Client
-    from distributed.comm import get_address_host_port
+    from distributed.comm.addressing import get_address_host_port
 
     try:
         get_address_host_port(address)  # A client that fails on a malformed one hangs at exit.

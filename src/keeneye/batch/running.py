@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -98,6 +99,7 @@ def attempt(
     if isinstance(item, Failure):
         yield item
         return
+    _keep_freed_memory()
     try:
         yield from job(item, threads, progress)
     except Exception as error:
@@ -106,6 +108,15 @@ def attempt(
 
 def attempt_all(job: Job[Result], chunk: list[Item | Failure]) -> list[list[Result | Failure]]:
     return [list(attempt(job, item, 1, ignore_progress)) for item in chunk]
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Stop glibc from giving each picture's arrays back, only to fault them in again.
+
+    It keeps freed blocks of up to the largest size that it has seen freed, at most 32 MB.
+    """
+    bytes(30 * 2**20)
 
 
 def _outcome(

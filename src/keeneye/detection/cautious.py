@@ -42,7 +42,7 @@ class CautiousDetector(Detector):
         found = found[suppress(found.xyxy, found.confidence, usual.overlap, 1, found.class_id)]
         # A box gives way only to a better one around it, never to a small one inside it.
         inside = intersections(found.xyxy, found.xyxy) > _INSIDE * areas(found.xyxy)
-        return found[~np.triu(inside, 1).any(axis=0)]
+        return found[np.flatnonzero(~np.triu(inside, 1).any(axis=0))]
 
     def _likely_way_up(self, found: Detections) -> Detections:
         turns = (crown_directions(found) @ _UPWARDS.T).argmax(axis=1)
