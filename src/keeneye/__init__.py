@@ -9,8 +9,9 @@ if TYPE_CHECKING:
     from keeneye.batch.inputs import Failure
     from keeneye.batch.redacting import redact_files
     from keeneye.detection.detections import Detections
-    from keeneye.detection.detector import Detector, detect
+    from keeneye.detection.detector import Detector
     from keeneye.detection.evaluation import evaluate
+    from keeneye.detection.query import detect
     from keeneye.editing.single import crop, draw, redact
     from keeneye.errors import KeeneyeError
     from keeneye.training.api import train
@@ -21,7 +22,7 @@ _HOMES = {
     "Detector": "detection.detector",
     "Failure": "batch.inputs",
     "KeeneyeError": "errors",
-    "detect": "detection.detector",
+    "detect": "detection.query",
     "evaluate": "detection.evaluation",
     "train": "training.api",
     "crop": "editing.single",

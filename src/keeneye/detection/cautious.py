@@ -1,6 +1,5 @@
 """Detection for redaction, where a miss costs more than a false alarm."""
 
-from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -30,8 +29,7 @@ class CautiousDetector(Detector):
         super().__init__(model, None, min_size, threads, quarter_turns)
         self._usual = model.settings
         # Suppression has to wait: a false alarm that is dropped later must not have ousted a face.
-        self._file = copy(model)
-        self._file.settings = replace(model.settings, overlap=1.0, nesting=1.0)
+        self._selection = replace(model.settings, overlap=1.0, nesting=1.0)
         self.threshold *= _CAUTION
 
     def __call__(self, image: PictureSource | Picture) -> Detections:

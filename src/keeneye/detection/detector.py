@@ -2,9 +2,7 @@
 
 import math
 import os
-from functools import lru_cache
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -48,6 +46,7 @@ class Detector:
         self._min_size = None if min_size is None else _parse_size(min_size)
         self._file = model if isinstance(model, ModelFile) else ModelFile.open(model)
         self._finder = ScanVerify(self._file, threads or available_cpus())
+        self._selection = self._file.settings
         self.model = self._file.name
         self.threshold = self._file.settings.threshold if threshold is None else float(threshold)
         self.quarter_turns = quarter_turns
@@ -81,7 +80,7 @@ class Detector:
             min_size = pixels or max(share * min(width, height), settings.min_size)
             cutoff = _SIZE_TOLERANCE * (pixels or share * min(width, height))
         found = search(self._finder, picture, min_size, self.quarter_turns)
-        return select(found, settings, (width, height), self.threshold, cutoff)[1]
+        return select(found, self._selection, (width, height), self.threshold, cutoff)[1]
 
     def verify(self, image: PictureSource | Picture, xyxy: ArrayLike) -> Detections:
         """Rescore and refine the given boxes without a scan: one row each, in their order."""
@@ -95,40 +94,6 @@ class Detector:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as it was trained; this detector's own arguments are not part of it."""
         self._file.save(path)
-
-
-def detect(
-    image: PictureSource | Picture,
-    model: str | os.PathLike[str] = "face",
-    *,
-    threshold: float | None = None,
-    min_size: float | str | None = None,
-    quarter_turns: bool = False,
-) -> Detections:
-    """Find faces, or another model's objects, in one picture. See `Detector` for the arguments."""
-    try:
-        status = Path(model).stat()
-        version = (status.st_ino, status.st_mtime_ns, status.st_size)
-    except OSError:
-        version = None
-    return _cached_detector(
-        model if isinstance(model, str) else Path(model),
-        version,
-        threshold,
-        min_size,
-        quarter_turns,
-    )(image)
-
-
-@lru_cache(maxsize=8)
-def _cached_detector(
-    model: str | Path,
-    version: object,  # only a key: a model that was trained again is loaded again
-    threshold: float | None,
-    min_size: float | str | None,
-    quarter_turns: bool,
-) -> Detector:
-    return Detector(model, threshold, min_size, quarter_turns=quarter_turns)
 
 
 def _parse_size(size: float | str) -> tuple[float, float]:

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from keeneye.cpus import available_cpus
 from keeneye.detection.cautious import CautiousDetector
+from keeneye.detection.detections import Detections
 from keeneye.detection.detector import Detector
-from keeneye.detection.model_file import ModelFile
+from keeneye.detection.model_file import ModelFile, locate
+from keeneye.media.pictures import Picture, PictureSource
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Query:
 
     def __post_init__(self) -> None:
         path = Path(self.model)
-        if (path.suffix or path.parent != Path() or self.model == path) and path.is_file():
+        if locate(self.model) == path and path.is_file():
             # Workers have another working folder, and may hold an earlier model of that name.
             status = path.stat()
             object.__setattr__(self, "model", path.absolute())
@@ -33,6 +35,18 @@ class Query:
     def detector(self, threads: int | None = None) -> Detector:
         """The detector, loaded once in each process. Wrong settings or a bad model raise here."""
         return _load(self, threads or available_cpus())
+
+
+def detect(
+    image: PictureSource | Picture,
+    model: str | os.PathLike[str] = "face",
+    *,
+    threshold: float | None = None,
+    min_size: float | str | None = None,
+    quarter_turns: bool = False,
+) -> Detections:
+    """Find faces, or another model's objects, in one picture. See `Detector` for the arguments."""
+    return Query(model, threshold, min_size, quarter_turns).detector()(image)
 
 
 @lru_cache(maxsize=4)

@@ -21,6 +21,7 @@ _BAND = 1 << 20  # pixels scanned in one call, which bounds the networks' memory
 _MARGINS = {Stage.FINE: 32, Stage.COARSE: 80}  # how far each head sees beyond a cell
 _CROPS_AT_ONCE = 64
 _MOVED, _PROMISING = 0.1, -1.0  # a share of the box's size; a logit of the verifier
+_DETAIL = 20  # a picture may shrink until its smallest object has this size
 _COARSE_FROM = 24  # from this size up, objects are big enough to find in the halved picture
 _FINE_FROM = 8  # below this size the picture is enlarged first
 
@@ -64,7 +65,7 @@ class ScanVerify:
 
     def reduction(self, min_size: float) -> int:
         """The power of two by which a picture can shrink and still show such objects well."""
-        return 1 << max(0, math.floor(math.log2(min_size * self._squareness / _COARSE_FROM)))
+        return 1 << max(0, math.floor(math.log2(min_size * self._squareness / _DETAIL)))
 
     def find(self, rgb: Pixels, min_size: float) -> Candidates:
         """Every candidate whose longer side may be `min_size` or more."""
@@ -76,7 +77,7 @@ class ScanVerify:
             )
             return self._find(np.asarray(enlarged), 2 * smallest).scaled(np.full(2, 0.5, "f"))
         factor = 1
-        while smallest >= 2 * _COARSE_FROM * factor and min(rgb.shape[:2]) >= 2 * ALIGNMENT:
+        while factor < self.reduction(min_size) and min(rgb.shape[:2]) >= 2 * ALIGNMENT:
             half = np.empty((rgb.shape[0] // 2, rgb.shape[1] // 2, 3), np.uint8)
             halve(self.model, rgb, half)
             rgb, factor = half, 2 * factor
