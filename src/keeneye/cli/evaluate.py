@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from keeneye.cli.options import format_option, min_size_option, model_option, threshold_option
-from keeneye.cli.output import print_rows, printable
+from keeneye.cli.output import print_rows
+from keeneye.text import printable
 
 
 @click.command("evaluate")

@@ -5,14 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from keeneye.labels.dataset import Dataset, Problem
+from keeneye.text import printable
 
 _SHOWN_OF_A_KIND = 10
 _FEW_OBJECTS = 5
-
-
-def printable(text: str) -> str:
-    """Names come from files, so their control characters must not reach a terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
 def listed(problems: Sequence[Problem]) -> list[str]:
