@@ -1,5 +1,5 @@
 import pytest
-from label_samples import SCENE, contents, csv_text, pictures, write
+from label_samples import SCENE, coco, contents, csv_text, pictures, write
 from PIL import Image
 
 from keeneye.errors import LabelError
@@ -62,4 +62,36 @@ def test_boxes_are_in_the_upright_picture(tmp_path):
     assert contents(read_labels(file)) == SCENE
     pictures(tmp_path, size=(100, 80), exif=exif)
     with pytest.raises(LabelError, match=r"is 80x100 but its recorded size is 100x80.*EXIF"):
+        read_labels(file)
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png"])
+def test_a_picture_that_was_cut_short_is_a_fault_but_appended_data_is_not(tmp_path, name):
+    pictures(tmp_path, ["b.jpg"])
+    Image.effect_noise((100, 80), 60).save(tmp_path / name)
+    whole = (tmp_path / name).read_bytes()
+    file = write(tmp_path / "l.csv", csv_text({name: [], "b.jpg": []}))
+    (tmp_path / name).write_bytes(whole + b"a motion photo's clip")
+    assert list(contents(read_labels(file))) == [name, "b.jpg"]
+    (tmp_path / name).write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(LabelError, match=r"line 2: .*damaged"):
+        read_labels(file)
+    assert list(contents(read_labels(file, skip_faulty=True))) == ["b.jpg"]
+
+
+def test_files_that_disagree_about_a_picture_are_not_joined(tmp_path):
+    pictures(tmp_path, ["a.jpg"])
+    cat, dog = SCENE["a.jpg"]
+    write(tmp_path / "one.csv", csv_text({"a.jpg": [cat]}))
+    write(tmp_path / "two.csv", csv_text({"a.jpg": [cat, dog]}))
+    assert contents(read_labels(tmp_path)) == {"a.jpg": [cat, dog]}
+    write(tmp_path / "one.csv", csv_text({"a.jpg": [("cat", [14, 20, 50, 60])]}))
+    with pytest.raises(LabelError, match=r"two\.csv, line 2: .*other 'cat' boxes in .*one\.csv"):
+        read_labels(tmp_path)
+
+
+def test_fractions_are_not_taken_for_pixels(tmp_path):
+    pictures(tmp_path)
+    file = write(tmp_path / "l.json", coco({"a.jpg": [("cat", [0.1, 0.25, 0.5, 0.75])]}))
+    with pytest.raises(LabelError, match=r"l\.json: its boxes look like fractions"):
         read_labels(file)

@@ -13,6 +13,12 @@ def test_names_from_another_machine(tmp_path, prefix):
     assert contents(read_labels(write(tmp_path / "l.json", coco(prefix=prefix)))) == SCENE
 
 
+def test_label_studios_names_for_local_files(tmp_path):
+    pictures(tmp_path / "my photos")
+    document = coco(prefix="/data/local-files/?d=my%20photos%5C")
+    assert contents(read_labels(write(tmp_path / "l.json", document))) == SCENE
+
+
 def test_bare_names_spread_over_folders(tmp_path):
     pictures(tmp_path, ["x/a.jpg", "y/b.jpg", "c.jpg"])
     assert contents(read_labels(write(tmp_path / "l.json", coco()))) == SCENE

@@ -64,8 +64,8 @@ def test_merge_joins_by_name(tmp_path):
     box = [[0, 0, 9, 9]]
     merged = merge(
         [
-            Dataset((labelled(box, [1]),), ("cat", "dog")),
-            Dataset((labelled(box, [0], keypoints=[[[1, 2]]]),), ("dog",), ("nose",)),
+            Dataset((labelled(box, [1], path="x"),), ("cat", "dog")),
+            Dataset((labelled(box, [0], keypoints=[[[1, 2]]], path="y"),), ("dog",), ("nose",)),
             read_backgrounds(tmp_path),
         ]
     )
@@ -73,6 +73,15 @@ def test_merge_joins_by_name(tmp_path):
     assert [picture.class_id.tolist() for picture in merged.pictures] == [[1], [1], []]
     points = np.concatenate([picture.keypoints for picture in merged.pictures])
     np.testing.assert_array_equal(points, [[[np.nan, np.nan]], [[1, 2]]])
+
+
+def test_a_picture_in_several_sources_keeps_every_object(tmp_path):
+    pictures(tmp_path)
+    cat, dog = SCENE["a.jpg"]
+    cats = write(tmp_path / "cats.csv", csv_text({"a.jpg": [cat]}))
+    dogs = write(tmp_path / "dogs.csv", csv_text({"a.jpg": [dog], "b.jpg": SCENE["b.jpg"]}))
+    training, _ = read_training([cats, dogs, cats], backgrounds=tmp_path)
+    assert (len(training.pictures), contents(training)) == (3, SCENE)
 
 
 @pytest.mark.skipif(not REAL.exists(), reason="the public object sets are not here")

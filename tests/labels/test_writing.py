@@ -45,6 +45,13 @@ def test_pictures_of_one_name_keep_their_own_labels(tmp_path, kind):
     assert found == {("x", ".jpg"): 0, ("x", ".png"): 1, ("y", ".jpg"): 2}
 
 
+@pytest.mark.parametrize("kind", WRITERS)
+def test_names_with_unusual_spaces_read_back(tmp_path, kind):
+    scene = {"Screenshot 1.00.00\N{NARROW NO-BREAK SPACE}PM.png": SCENE["a.jpg"]}
+    WRITERS[kind](tmp_path / "x/y/out", results(tmp_path / "shots", scene))
+    assert contents(read_labels(tmp_path / "x/y/out")) == scene
+
+
 def test_corrected_labels_are_not_replaced(tmp_path):
     corrected = write(tmp_path / "out/b.xml", "corrected")
     with pytest.raises(OutputError, match=r"b\.xml: exists"):

@@ -15,6 +15,7 @@ from keeneye.detection.scoring import Evaluation, Pair, Scores, score
 from keeneye.errors import LabelError
 from keeneye.labels import Dataset, read_held_out, read_labels
 from keeneye.labels.draft import UNNAMED_CLASS
+from keeneye.text import printable
 
 CURVE_THRESHOLD = 0.05
 _BATCH = 256  # pictures handed to the threads at a time, so that Ctrl-C is answered soon
@@ -72,10 +73,8 @@ def evaluate(
     names = _in_model_terms(labels.class_names, used, detector.class_names)
     shared = [name for name in detector.class_names if name in names or not used]
     if used and not any(names[index] in shared for index in used):
-        raise LabelError(
-            f"the labels ({', '.join(labels.class_names)}) and the model "
-            f"({', '.join(detector.class_names)}) have no class in common"
-        )
+        ours, theirs = (printable(", ".join(each.class_names)) for each in (labels, detector))
+        raise LabelError(f"the labels ({ours}) and the model ({theirs}) have no class in common")
     dataset = replace(labels, class_names=names).with_classes(shared)
     points = detector.landmark_names
     if set(points) & set(dataset.keypoint_names) or len(points) != len(dataset.keypoint_names):

@@ -8,9 +8,10 @@ import numpy as np
 
 from keeneye.errors import LabelError, MediaError
 from keeneye.labels.dataset import Dataset, LabelledPicture, Problem
-from keeneye.labels.draft import ANY_CLASS, MAX_KEYPOINTS, Box, Draft, Entry
+from keeneye.labels.draft import ANY_CLASS, MAX_KEYPOINTS, Box, Draft, Entry, look_like_fractions
 from keeneye.labels.locating import folded
 from keeneye.labels.summary import listed
+from keeneye.media.endings import check_whole
 from keeneye.media.pictures import open_picture
 
 _SLACK = 1.5  # Pixels. Tools round, and some count from 1, so less than this goes unreported.
@@ -33,6 +34,12 @@ def check(draft: Draft, paths: Sequence[Path | None], skip_faulty: bool) -> Data
             by_picture.setdefault(path, []).append(entry)
 
     boxes = [box for entry in draft.entries for box in entry.boxes]
+    in_pixels = [box for entry in draft.entries if not entry.fractions for box in entry.boxes]
+    if look_like_fractions(in_pixels):
+        raise LabelError(
+            f"{draft.entries[0].file}: its boxes look like fractions of the picture's size; "
+            f"{draft.format} labels must be in pixels"
+        )
     names, classes = _classes(draft, findings)
     labelled = _numbered(name for box in boxes for name in box.keypoints or ())
     points = _numbered([*draft.keypoint_names, *labelled] if labelled else [])
@@ -44,6 +51,7 @@ def check(draft: Draft, paths: Sequence[Path | None], skip_faulty: bool) -> Data
         earlier = len(findings.faults)
         size = _measure(path, entries, findings)
         if size:
+            _check_agreement(entries, findings)
             sound = _check_boxes(entries, size, findings)
             if len(findings.faults) == earlier:
                 pictures.append(_assemble(path, size, sound, classes, points))
@@ -101,6 +109,7 @@ def _measure(path: Path, entries: list[Entry], findings: _Findings) -> tuple[int
     """The upright size of the picture, if it opens and is the size that was recorded."""
     try:
         picture = open_picture(path)
+        check_whole(picture)
     except MediaError as error:
         findings.faults.append(_at(entries[0], str(error)))
         return None
@@ -117,6 +126,25 @@ def _measure(path: Path, entries: list[Entry], findings: _Findings) -> tuple[int
             findings.faults.append(_at(entry, f"{message}: {cause}"))
             return None
     return size
+
+
+def _check_agreement(entries: list[Entry], findings: _Findings) -> None:
+    """Files may each label their own classes. Two that differ on one are an old and a new copy."""
+    if len(entries) < 2:
+        return
+    boxes: dict[str, dict[Path, set[tuple[float, ...]]]] = {}
+    for entry in entries:
+        for box in entry.boxes:
+            boxes.setdefault(box.label, {}).setdefault(entry.file, set()).add(box.xyxy)
+    for label, by_file in boxes.items():
+        first, *others = by_file
+        if other := next((file for file in others if by_file[file] != by_file[first]), None):
+            message = (
+                f"{entries[0].name} has other {label!r} boxes in {first}; "
+                "name just one of the two files"
+            )
+            findings.faults.append(_at(next(e for e in entries if e.file == other), message))
+            return
 
 
 def _check_boxes(entries: list[Entry], size: tuple[int, int], findings: _Findings) -> list[Box]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,17 +89,35 @@ class Dataset:
 
 
 def merge(datasets: Iterable[Dataset]) -> Dataset:
-    """Join datasets. Classes and keypoints are joined by name, in order of first appearance."""
+    """Join datasets. Classes and keypoints are joined by name, in order of first appearance.
+
+    A picture that is in several gets the boxes of all: else each copy would teach the other's
+    objects as background.
+    """
     parts = list(datasets)
     if not parts:
         raise LabelError("there are no datasets to merge")
     classes = tuple(dict.fromkeys(name for part in parts for name in part.class_names))
     keypoints = tuple(dict.fromkeys(name for part in parts for name in part.keypoint_names))
     aligned = [part.with_classes(classes).with_keypoints(keypoints) for part in parts]
+    pictures: dict[Path, LabelledPicture] = {}
+    for picture in (picture for part in aligned for picture in part.pictures):
+        earlier = pictures.get(picture.path)
+        pictures[picture.path] = _joined(earlier, picture) if earlier else picture
     return Dataset(
-        tuple(picture for part in aligned for picture in part.pictures),
+        tuple(pictures.values()),
         classes,
         keypoints,
         tuple(problem for part in parts for problem in part.problems),
         "; ".join(part.origin for part in parts if part.origin),
     )
+
+
+def _joined(first: LabelledPicture, second: LabelledPicture) -> LabelledPicture:
+    both: dict[str, Any] = {
+        name: np.concatenate([getattr(first, name), getattr(second, name)])
+        for name in ("xyxy", "class_id", "ignored", "keypoints")
+    }
+    keys = np.column_stack([both["xyxy"].round(1), both["class_id"], both["ignored"]])
+    rows = np.sort(np.unique(keys, axis=0, return_index=True)[1])
+    return replace(first, **{name: values[rows] for name, values in both.items()})

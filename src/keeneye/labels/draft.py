@@ -1,6 +1,7 @@
 """Labels as a file states them, before pictures are found and boxes are checked."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -66,3 +67,21 @@ def centred(x: float, y: float, width: float, height: float) -> tuple[float, flo
 
 def enclosing(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, float, float, float]:
     return min(xs), min(ys), max(xs), max(ys)
+
+
+def turned(
+    xyxy: tuple[float, float, float, float], degrees: float
+) -> tuple[float, float, float, float]:
+    """The upright box around one that is turned about its centre, as CVAT records it."""
+    if not degrees:
+        return xyxy
+    x1, y1, x2, y2 = xyxy
+    cos, sin = abs(math.cos(math.radians(degrees))), abs(math.sin(math.radians(degrees)))
+    width, height = x2 - x1, y2 - y1
+    return centred(
+        (x1 + x2) / 2, (y1 + y2) / 2, width * cos + height * sin, width * sin + height * cos
+    )
+
+
+def look_like_fractions(boxes: Iterable[Box]) -> bool:
+    return 0 < max((max(box.xyxy) for box in boxes), default=0) < 1.5

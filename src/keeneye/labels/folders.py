@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keeneye.labels.parsing import fault
+from keeneye.media.formats import FORMAT_OF_SUFFIX
 
 MAX_FILES = 2_000_000
 MAX_DEPTH = 8
-PICTURE_SUFFIXES = frozenset(
-    "avif bmp gif heic heif jfif jp2 jpe jpeg jpg pbm pgm png pnm ppm tif tiff webp".split()  # noqa: SIM905
-)
 
 
 def suffix(name: str) -> str:
@@ -18,7 +16,7 @@ def suffix(name: str) -> str:
 
 
 def is_picture(name: str) -> bool:
-    return "." in name and suffix(name) in PICTURE_SUFFIXES
+    return "." in name and f".{suffix(name)}" in FORMAT_OF_SUFFIX
 
 
 def stem(name: str) -> str:

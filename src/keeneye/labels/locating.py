@@ -21,13 +21,16 @@ from keeneye.labels.splits import split_named, words
 
 PICTURE_WORDS = {"image", "images", "img", "imgs", "jpegimages", "photos", "pictures", "frames"}
 _LABEL_WORDS = {"ann", "annotation", "annotations", "json", "label", "labels", "xml", "xmls"}
+_LOCAL_FILES = "/local-files/?d="  # how Label Studio names a picture that was not uploaded
 
 
 def portable(name: str) -> str:
     """A written path with forward slashes. Of a URL only the path is used; nothing is fetched."""
-    name = name.strip().replace("\\", "/").replace("\0", "")
-    if "://" in name:
+    if _LOCAL_FILES in name:
+        name = unquote(name.partition(_LOCAL_FILES)[2])
+    elif "://" in name:
         name = unquote(name.partition("://")[2].partition("?")[0])
+    name = name.strip().replace("\\", "/").replace("\0", "")
     return "/" + name.lstrip("/") if name.startswith("//") else name
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from keeneye.errors import LabelError
 from keeneye.labels.dataset import Problem
 from keeneye.labels.draft import Draft, Entry, NotLabelsError
-from keeneye.labels.folders import is_picture, stem, suffix, walk
+from keeneye.labels.folders import is_picture, suffix, walk
 from keeneye.labels.formats import (
     coco,
     crops,
@@ -215,11 +215,11 @@ class _Search:
             return [yolo.read_listed(config)]
 
         by_folder: dict[Path, list[Path]] = {}
-        pictures = {stem(file.name) for file in self._files.get("picture", ())}
+        pictures = set(map(yolo.picture_key, self._files.get("picture", ())))
         labelled = {file.parent for file in rows}
         for file in texts:
             # A file of a picture's name is its labels, whether it is empty or damaged.
-            paired = file.stem in pictures and file.parent in labelled
+            paired = yolo.picture_key(file) in pictures and file.parent in labelled
             head = self._head(file)
             if paired or (
                 yolo.recognises(head) if head else not pictures and file.parent in labelled
@@ -229,7 +229,7 @@ class _Search:
             yolo.read_files(files, self._root, nearest(folder))
             for folder, files in by_folder.items()
         ]
-        if bare := len(pictures.difference(file.stem for file in texts)):
+        if bare := len(pictures.difference(map(yolo.picture_key, texts))):
             message = f"{bare:,} pictures have no label file, not even an empty one; left out"
             drafts[0].notes.append(Problem(self._root, "", message))
         return drafts

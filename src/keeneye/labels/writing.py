@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,6 +18,7 @@ from keeneye.storage import atomic_write
 
 Result = tuple[str | os.PathLike[str], int, int, Detections]
 """A picture's path, its upright width and height, and what was found in it."""
+_NOT_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def to_coco(
@@ -143,7 +145,7 @@ def _named(results: Iterable[Result]) -> dict[str, Result]:
 
 def _add(parent: Element, **children: object) -> None:
     for tag, value in children.items():
-        SubElement(parent, tag).text = "".join(filter(str.isprintable, str(value)))
+        SubElement(parent, tag).text = _NOT_XML.sub("", str(value))
 
 
 def _write_all(files: Mapping[Path, str | Path], overwrite: bool) -> None:

@@ -51,3 +51,18 @@ def test_a_nameless_category_goes_by_its_id(tmp_path, name):
     document = coco()
     document["categories"][0]["name"] = name
     assert contents(read_labels(write(tmp_path / "l.json", document)))["a.jpg"][0][0] == "7"
+
+
+def test_a_box_that_cvat_turned(tmp_path):
+    pictures(tmp_path)
+    document = coco({"a.jpg": [("cat", [10, 30, 50, 40])]})
+    document["annotations"][0]["attributes"] = {"occluded": False, "rotation": 90.0}
+    found = contents(read_labels(write(tmp_path / "l.json", document)))
+    assert found == {"a.jpg": [("cat", [25, 15, 35, 55])]}
+
+
+def test_captions_beside_the_boxes_are_passed_by(tmp_path):
+    pictures(tmp_path)
+    write(tmp_path / "instances.json", coco())
+    write(tmp_path / "captions.json", coco() | {"annotations": [{"image_id": 0, "caption": "x"}]})
+    assert contents(read_labels(tmp_path)) == SCENE

@@ -23,3 +23,10 @@ def test_unlabelled_scenes_are_not_crops(tmp_path):
     pictures(tmp_path, ["images/x.png", "backgrounds/y.png"])
     with pytest.raises(LabelError, match="holds no labels"):
         read_labels(tmp_path)
+
+
+def test_letters_are_classes(tmp_path):
+    pictures(tmp_path, ["n/x.png", "p/y.png", "N95/z.png", "backgrounds/w.png", "stray.png"])
+    dataset = read_labels(tmp_path)
+    assert dataset.class_names == ("N95", "n", "p")
+    assert "1 pictures are in no folder of crops" in str(dataset.problems[0])

@@ -40,12 +40,20 @@ def test_as_spreadsheets_save_it(read, text, encoding):
         "file,class,x1,y1,width,height\na.jpg,cat,10,20,40,40",
         "file,class,x0,y0,x1,y1\na.jpg,cat,10,20,50,60",
         "image,class,x_center,y_center,w,h\na.jpg,cat,.3,.5,.4,.5",
-        "ImageID,LabelName,XMin,XMax,YMin,YMax\na,cat,.1,.5,.25,.75",
+        "ImageID,Source,LabelName,XMin,XMax,YMin,YMax\na,xclick,cat,.1,.5,.25,.75",
+        "Filename;Width;Height;Roi.X1;Roi.Y1;Roi.X2;Roi.Y2;ClassId\na.jpg;100;80;10;20;50;60;cat",
+        "file,object_name,x,y,x2,y2\na.jpg,cat,10,20,50,60",
+        "file,class,x1,y1,x2,y2,x3,y3,x4,y4\na.jpg,cat,12,20,50,22,48,60,10,58",
+        "cat,10,20,40,40,a.jpg,100,80",
         "a.jpg,10,20,50,60,cat",
     ],
 )
 def test_other_headers(read, text):
     assert read(text) == {"a.jpg": SCENE["a.jpg"][:1]}
+
+
+def test_a_file_without_a_header_may_begin_with_a_background(read):
+    assert read("c.jpg,,,,,\nb.jpg,0,0,25,80,dog") == {"c.jpg": [], "b.jpg": SCENE["b.jpg"]}
 
 
 def test_a_split_column(read):
@@ -60,6 +68,7 @@ def test_a_split_column(read):
         ("file;x1;y1;x2;y2\na.jpg;1;2;1,234;9", "line 2: .*thousands or decimals"),
         ("file,x1,y1,x2,y2\na.jpg,1,5,2,30,40", "line 2: has more cells"),
         ("file,x1,y1,x2,y2\na.jpg,1,,30,40", "line 2: top is missing"),
+        ("file,pet,x1,y1,x2,y2\na.jpg,cat,1,2,3,4\nb.jpg,dog,1,2,3,4", "'pet' .* the classes"),
         ("who,what\n1,2", "no header names a picture and a box"),
     ],
 )

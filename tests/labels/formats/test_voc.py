@@ -45,3 +45,10 @@ def test_difficult_objects_are_ignored(root):
     file = root / "Annotations/a.xml"
     write(file, file.read_text().replace("dog</name>", "dog</name><difficult>1</difficult>"))
     assert read_labels(file).pictures[0].ignored.tolist() == [False, True]
+
+
+def test_a_box_that_cvat_turned(root):
+    file = root / "Annotations/a.xml"
+    turn = "<attributes><attribute><name>rotation</name><value>45</value></attribute></attributes>"
+    write(file, file.read_text().replace("cat</name>", f"cat</name>{turn}"))
+    assert contents(read_labels(file))["a.jpg"][0] == ("cat", [1.72, 11.72, 58.28, 68.28])

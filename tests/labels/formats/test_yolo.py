@@ -86,3 +86,22 @@ def test_a_bad_row_is_named_by_line(root, row, message):
     write(root / "labels/a.txt", f"\n{row}")
     with pytest.raises(LabelError, match=rf"a\.txt, line 2: .*{message}"):
         read_labels(root)
+
+
+@pytest.mark.parametrize("rename", [str.upper, lambda name: name.replace(".txt", ".jpg.txt")])
+def test_other_spellings_of_a_label_file(root, rename):
+    for file in list((root / "labels").iterdir()):
+        file.rename(file.with_name(rename(file.name)))
+    dataset = read_labels(root)
+    assert (contents(dataset), dataset.problems) == (SCENE, ())
+
+
+def test_class_names_are_not_taken_from_another_sets_file(root):
+    write(root / "coco.yaml", "train: elsewhere\nnames: [person, bicycle]")
+    write(root / "cluster.yaml", "namespace: x\n---\nnamespace: y")
+    assert contents(read_labels(root / "labels")) == SCENE
+    (root / "classes.txt").unlink()
+    write(root / "pets.yaml", "names: [cat, dog]")
+    with pytest.raises(LabelError, match=r"those of .*coco\.yaml or of .*pets\.yaml"):
+        read_labels(root / "labels")
+    assert contents(read_labels(root / "pets.yaml")) == SCENE

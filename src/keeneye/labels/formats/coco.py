@@ -3,7 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from keeneye.labels.draft import UNNAMED_CLASS, Box, Draft, Entry, Point, corners, enclosing
+from keeneye.labels.draft import (
+    UNNAMED_CLASS,
+    Box,
+    Draft,
+    Entry,
+    NotLabelsError,
+    Point,
+    corners,
+    enclosing,
+    turned,
+)
 from keeneye.labels.parsing import fault, is_set, number, places, recorded_size
 
 
@@ -15,6 +25,8 @@ def read(document: dict[str, Any], text: str, file: Path) -> Draft:
     images, annotations, categories = (
         _records(document, key, file) for key in ("images", "annotations", "categories")
     )
+    if annotations and all("caption" in row and "bbox" not in row for row in annotations):
+        raise NotLabelsError(f"{file}: holds captions, not boxes")
     names = {
         str(row.get("id")): "" if row.get("name") is None else str(row["name"]).strip()
         for row in categories
@@ -66,7 +78,10 @@ def _records(document: dict[str, Any], key: str, file: Path) -> list[dict[str, A
 def _box(row: dict[str, Any], file: Path, place: str) -> tuple[float, float, float, float]:
     box, outlines = row.get("bbox"), row.get("segmentation")
     if isinstance(box, list) and len(box) == 4:
-        return corners(*[number(value, file, place, "a bbox value") for value in box])
+        extras = row.get("attributes")
+        angle = extras.get("rotation") if isinstance(extras, dict) else 0
+        xyxy = corners(*[number(value, file, place, "a bbox value") for value in box])
+        return turned(xyxy, number(angle or 0, file, place, "rotation"))
     if not box and isinstance(outlines, list) and all(isinstance(part, list) for part in outlines):
         values = [number(value, file, place, "a corner") for part in outlines for value in part]
         if len(values) >= 4:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from keeneye.labels.dataset import Problem
 from keeneye.labels.draft import UNNAMED_CLASS, Box, Draft, Entry
 from keeneye.labels.folders import stem
 from keeneye.labels.locating import PICTURE_WORDS
 from keeneye.labels.splits import split_named, words
 
-_POSITIVE = {"p", "pos", "positive", "positives", "crops"}
-_NEGATIVE = {"n", "neg", "negative", "negatives", "bg", "background", "backgrounds"}
+_POSITIVE = {"pos", "positive", "positives", "crops"}
+_NEGATIVE = {"neg", "negative", "negatives", "bg", "background", "backgrounds"}
 
 
 def _is_negative(name: str) -> bool:
@@ -37,7 +38,10 @@ def read(root: Path, pictures: Sequence[Path]) -> Draft | None:
             entry.boxes.append(Box(label, (0, 0, 1, 1), ""))
             entries.append(entry)
     both = len({bool(entry.boxes) for entry in entries}) == 2
-    return Draft("crops", entries) if both else None
+    unused = len(pictures) - len(entries)
+    message = f"{unused:,} pictures are in no folder of crops or of backgrounds; left out"
+    notes = [Problem(root, "", message)] if unused else []
+    return Draft("crops", entries, notes=notes) if both else None
 
 
 def _marks(parts: Sequence[str]) -> list[str]:

@@ -7,7 +7,17 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from keeneye.labels.draft import UNNAMED_CLASS, Box, Draft, Entry, NotLabelsError, centred, corners
+from keeneye.labels.draft import (
+    UNNAMED_CLASS,
+    Box,
+    Draft,
+    Entry,
+    NotLabelsError,
+    centred,
+    corners,
+    enclosing,
+    look_like_fractions,
+)
 from keeneye.labels.folders import is_picture
 from keeneye.labels.parsing import fault, is_set, number, read_text, recorded_size
 from keeneye.labels.splits import split_named
@@ -16,15 +26,19 @@ _HEADER_WITHIN = 30  # rows
 # The spellings of each column, likeliest first, without case, spaces, punctuation or units.
 _SPELLINGS = {
     "picture": "filename imagepath filepath imagefilename imagefile imagename imgpath imgname "
-    "fname file image img picture photo path source frame imageid name id",
+    "fname file image img picture photo path imageid frame source name id",
     "class": "classname labelname categoryname class label category objectclass classlabel "
-    "species tag object type classes labels name classid labelid categoryid",
+    "objectname objecttype species tag object type classes labels name classid labelid categoryid",
     "left": "xmin x1 left minx x0 xtl topleftx startx xstart",
     "top": "ymin y1 top miny y0 ytl toplefty starty ystart",
     "right": "xmax x2 right maxx xbr bottomrightx endx xend x1",
     "bottom": "ymax y2 bottom maxy ybr bottomrighty endy yend y1",
     "centre x": "xcenter centerx xcentre centrex cx xc",
     "centre y": "ycenter centery ycentre centrey cy yc",
+    "x3": "x3",
+    "y3": "y3",
+    "x4": "x4",
+    "y4": "y4",
     "x": "x",
     "y": "y",
     "box width": "boxwidth boxw bboxwidth bboxw w",
@@ -37,12 +51,26 @@ _SPELLINGS = {
     "split": "split set subset",
 }
 _LAYOUTS = (
+    ("left", "top", "right", "bottom", "x3", "y3", "x4", "y4"),  # four corners of an outline
     ("left", "top", "right", "bottom"),
+    ("x", "y", "right", "bottom"),
     ("centre x", "centre y", "box width", "box height"),
     ("left", "top", "box width", "box height"),
     ("x", "y", "box width", "box height"),
 )
-_WITHOUT_HEADER = {"picture": 0, "left": 1, "top": 2, "right": 3, "bottom": 4, "class": 5}
+# What tools save without a header, by the kinds of the cells: picture, number or text.
+_RETINANET = "picture", "left", "top", "right", "bottom", "class"
+_MAKESENSE = (
+    "class",
+    "left",
+    "top",
+    "box width",
+    "box height",
+    "picture",
+    "picture width",
+    "picture height",
+)
+_WITHOUT_HEADER = {"pnnnnt": _RETINANET, "tnnnnpnn": _MAKESENSE}
 
 Columns = dict[str, int]
 Row = tuple[str, list[str]]
@@ -53,10 +81,11 @@ def read(file: Path) -> Draft:
     delimiter, skipped, columns, header = _find_header(text, file)
     layout = _layout(columns)
     entries: dict[tuple[object, ...], Entry] = {}
-    for place, cells in islice(_rows(text, delimiter, file), skipped, None):
-        if cells == header:
-            continue
-        if len(cells) > (len(header) or len(_WITHOUT_HEADER)):
+    rows = [row for row in islice(_rows(text, delimiter, file), skipped, None) if row[1] != header]
+    if "class" not in columns:
+        _refuse_hidden_classes(rows, header, columns, file)
+    for place, cells in rows:
+        if len(cells) > (len(header) or len(columns)):
             message = f"has more cells than the header; quote any that hold {delimiter!r}"
             raise fault(file, place, message)
         row = {role: _text(cells[i]) if i < len(cells) else "" for role, i in columns.items()}
@@ -72,9 +101,8 @@ def read(file: Path) -> Draft:
         elif row.get("class", "").lower() not in ("", "background", "none", "negative"):
             raise fault(file, place, f"names the class {row['class']!r} but has no box")
 
-    values = [value for entry in entries.values() for box in entry.boxes for value in box.xyxy]
-    if values and max(values) < 1.5:
-        if layout[0] == "x":
+    if look_like_fractions(box for entry in entries.values() for box in entry.boxes):
+        if layout[0] == "x" and "right" not in layout:
             raise fault(
                 file, "", "x and y could be a box's corner or its centre; "
                 "name the columns left and top, or x_center and y_center",
@@ -84,10 +112,26 @@ def read(file: Path) -> Draft:
     return Draft("CSV", list(entries.values()))
 
 
+def _refuse_hidden_classes(rows: list[Row], header: list[str], known: Columns, file: Path) -> None:
+    """A column of differing words may be the classes, under a name that is not known here."""
+    for index in sorted(set(range(len(header))).difference(known.values())):
+        cells = (cells[index] for _, cells in rows if index < len(cells))
+        names = sorted({cell for cell in cells if re.fullmatch(r"[^\W\d][\w '-]*", cell)})
+        if len(names) > 1:
+            raise fault(
+                file, "", f"column {header[index]!r} ({names[0]}, {names[1]}, ...) may hold the "
+                "classes; if so name it class, and if not delete it",
+            )  # fmt: skip
+
+
 def _box(row: dict[str, str], layout: tuple[str, ...], file: Path, place: str) -> Box:
-    a, b, c, d = (number(row[role], file, place, role) for role in layout)
-    convert = centred if layout[0] == "centre x" else corners
-    xyxy = (a, b, c, d) if layout[2] == "right" else convert(a, b, c, d)
+    a, b, c, d, *more = values = [number(row[role], file, place, role) for role in layout]
+    if more:
+        xyxy = enclosing(values[0::2], values[1::2])
+    elif "right" in layout:
+        xyxy = a, b, c, d
+    else:
+        xyxy = (centred if "centre x" in layout else corners)(a, b, c, d)
     label = row.get("class", UNNAMED_CLASS)
     if not label:
         raise fault(file, place, "the box has no class")
@@ -117,29 +161,30 @@ def _find_header(text: str, file: Path) -> tuple[str, int, Columns, list[str]]:
     """The delimiter, the number of rows before the data, each role's column, and the header."""
     start = text[:65536]
     for delimiter in ",;\t| ":
+        only_pictures = True  # so far; without a header, such rows are backgrounds
         for index, (_, cells) in enumerate(islice(_rows(start, delimiter, file), _HEADER_WITHIN)):
             columns = _columns(cells)
             if "picture" in columns and _layout(columns):
                 return delimiter, index + 1, columns, cells
-            if index == 0 and _is_retinanet_row(cells):
-                return delimiter, 0, _WITHOUT_HEADER, []
+            kinds = "".join(map(_kind, cells))
+            if only_pictures and (roles := _WITHOUT_HEADER.get(kinds)):
+                return delimiter, 0, {role: column for column, role in enumerate(roles)}, []
+            only_pictures &= kinds == "p"
     raise NotLabelsError(
         f"{file}: no header names a picture and a box; "
         "expected columns such as filename, class, xmin, ymin, xmax, ymax"
     )
 
 
-def _is_retinanet_row(cells: list[str]) -> bool:
-    """The one layout that is commonly saved without a header: picture, corners, class."""
-    numeric = [bool(re.fullmatch(r"-?[\d.,]+", cell)) for cell in cells[1:]]
-    return is_picture(cells[0]) and numeric == [True, True, True, True, False]
+def _kind(cell: str) -> str:
+    return "p" if is_picture(cell) else "n" if re.fullmatch(r"-?[\d.,]+", cell) else "t"
 
 
 def _columns(header: list[str]) -> Columns:
     free: dict[str, int] = {}
     for index, cell in enumerate(header):
         name = re.sub(r"\([^()]*\)|[\W_](px|pixels)$|[\W_]", "", cell.lower())
-        free.setdefault(re.sub(r"^b?box(?=[xy]|left|top|right|bottom)", "", name), index)
+        free.setdefault(re.sub(r"^(b?box|roi)(?=[xy]|left|top|right|bottom)", "", name), index)
     columns = {}
     for role, spellings in _SPELLINGS.items():
         names = spellings.split()

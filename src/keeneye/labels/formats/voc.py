@@ -3,7 +3,7 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from keeneye.labels.draft import Box, Draft, Entry, enclosing
+from keeneye.labels.draft import Box, Draft, Entry, enclosing, turned
 from keeneye.labels.folders import stem
 from keeneye.labels.locating import portable
 from keeneye.labels.parsing import (
@@ -52,7 +52,8 @@ def _box(node: Element, file: Path, place: str) -> tuple[float, float, float, fl
     if box is not None:
         tags = "xmin", "ymin", "xmax", "ymax"
         x1, y1, x2, y2 = (number(box.findtext(tag), file, place, tag) for tag in tags)
-        return x1, y1, x2, y2
+        angle = node.findtext("attributes/attribute[name='rotation']/value") or 0
+        return turned((x1, y1, x2, y2), number(angle, file, place, "rotation"))
     points = node.findall("polygon/pt")  # as the LabelMe web tool saves an outline
     if not points:
         raise fault(file, place, "the object has no bndbox")

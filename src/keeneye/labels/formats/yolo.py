@@ -8,9 +8,9 @@ from pathlib import Path
 
 from keeneye.labels.dataset import Problem
 from keeneye.labels.draft import Box, Draft, Entry, centred, enclosing
-from keeneye.labels.folders import is_picture, pictures_under
+from keeneye.labels.folders import pictures_under, stem
 from keeneye.labels.formats.yolo_config import Config
-from keeneye.labels.locating import PICTURE_WORDS, Locator
+from keeneye.labels.locating import PICTURE_WORDS, Locator, folded
 from keeneye.labels.parsing import content_lines, fault, number, read_text
 from keeneye.labels.splits import TRAIN, split_named
 
@@ -85,13 +85,18 @@ class _Pairing:
                 self._add(picture, file, entry.place)
 
     def _add(self, picture: Path, source: Path, place: str) -> Path | None:
-        file = self._label_files(picture.parent).get(picture.stem.casefold())
+        file = self._label_files(picture.parent).get(picture_key(picture))
         if file is None:
             self.bare += 1
             self.entries.append(Entry(str(picture), source, place, split=self.split))
         else:
             self.entries.append(_entry(str(picture), file, self.config, self.split))
         return file
+
+
+def picture_key(file: Path) -> str:
+    """What pairs a picture with its label file: `a.jpg` goes with `A.TXT` or `a.jpg.txt`."""
+    return folded(stem(file.stem))
 
 
 def label_folder(pictures: Path) -> Path | None:
@@ -109,8 +114,7 @@ def _label_files(pictures: Path) -> dict[str, Path]:
     files = {}
     for folder in filter(None, (pictures, label_folder(pictures))):
         for file in sorted(folder.glob("[!.]*.[Tt][Xx][Tt]")):
-            name = file.stem.rpartition(".")[0] if is_picture(file.stem) else file.stem
-            files[name.casefold()] = file
+            files[picture_key(file)] = file
     return files
 
 

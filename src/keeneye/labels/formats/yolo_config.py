@@ -1,6 +1,8 @@
 """What goes with YOLO labels: Ultralytics' YAML, Darknet's obj.data, and lists of class names."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -50,20 +52,39 @@ def read(file: Path) -> Config:
 def nearest(folder: Path) -> Config:
     """The class names that apply to a folder of labels: its own, or those a little above it."""
     for parent in (folder.resolve(), *list(folder.resolve().parents)[:3]):
-        for pattern in ("*.yaml", "*.yml", *_NAME_LISTS):
-            for file in sorted(parent.glob(f"[!.]{pattern}" if pattern[0] == "*" else pattern)):
-                if file.suffix not in (".yaml", ".yml") or mentions_names(file):
-                    try:
-                        return read(file)
-                    except NotLabelsError:
-                        continue
+        if configs := sorted(_configs_in(parent), key=_standing, reverse=True):
+            best = configs[0]
+            for other in configs[1:]:
+                if _standing(other) == _standing(best) and other.class_names != best.class_names:
+                    message = f"its classes could be those of {best.file} or of {other.file}"
+                    raise fault(folder, "", f"{message}; name that file instead of the folder")
+            return best
     return Config(folder)
+
+
+def _configs_in(folder: Path) -> Iterator[Config]:
+    for file in sorted(folder.glob("[!.]*.y*ml")):
+        if file.is_file() and mentions_names(file):
+            with suppress(NotLabelsError):
+                yield read(file)
+    patterns = (f"[!.]{each}" if each[0] == "*" else each for each in _NAME_LISTS)
+    yield from map(read, next(filter(None, (sorted(folder.glob(each)) for each in patterns)), ()))
+
+
+def _standing(config: Config) -> tuple[bool, ...]:
+    """Reasons to trust a file over others beside it, such as a stock coco.yaml; strongest first."""
+    return (
+        bool(config.splits),
+        config.file.stem in ("data", "dataset"),
+        config.file.name == "classes.txt",
+        not is_name_list(config.file),
+    )
 
 
 def mentions_names(file: Path) -> bool:
     """Spares other programs' YAML from being parsed, and from stopping the search if it is odd."""
     with file.open("rb") as stream:
-        return b"names" in stream.read(2**20).replace(b"\0", b"")
+        return bool(re.search(rb"\bnames\b", stream.read(2**20).replace(b"\0", b"")))
 
 
 def _names_in(file: Path) -> list[str]:
