@@ -1,9 +1,10 @@
 import errno
+import os
 
 import pytest
 
 from keeneye.errors import OutputError
-from keeneye.storage import atomic_write
+from keeneye.storage import atomic_write, remove_unfinished
 
 
 def test_the_file_appears_only_when_it_is_whole(tmp_path):
@@ -33,3 +34,14 @@ def test_a_failure_keeps_the_old_file_and_leaves_nothing(tmp_path, raised, expec
 def test_a_folder_is_not_replaced(tmp_path):
     with pytest.raises(OutputError, match="folder"), atomic_write(tmp_path):
         pass
+
+
+def test_tidying_removes_what_a_killed_writer_left_but_spares_a_live_one(tmp_path):
+    with atomic_write(tmp_path / "a.txt") as leftover:
+        leftover.write_text("whole")
+    leftover.write_text("half")
+    os.utime(leftover, (1, 1))
+    with atomic_write(tmp_path / "b.txt") as live:
+        live.write_text("slow")
+        remove_unfinished(tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.txt", "b.txt"]

@@ -1,7 +1,8 @@
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from samples import portrait
+from samples import SMALL_FACE, portrait, write_review
 
 import keeneye
 from keeneye.errors import OutputError, SettingError
@@ -97,3 +98,22 @@ def test_resume_keeps_finished_outputs_but_not_a_plain_copy():
     portrait().save("in/b.jpg")
     Path("out/b.jpg").write_bytes(Path("in/b.jpg").read_bytes())
     assert [report.status for report in redact("in", "out", resume=True)] == ["skipped", "done"]
+
+
+def test_resume_keeps_an_output_that_is_as_large_as_its_source():
+    portrait(128).save("a.bmp")
+    write_review("r.jsonl", "a.bmp", [[{"box": SMALL_FACE}]])
+    runs = [redact("a.bmp", "out", detections="r.jsonl", resume=True)[0] for _ in range(2)]
+    assert [report.status for report in runs] == ["done", "skipped"]
+
+
+@pytest.mark.parametrize(
+    ("link", "goal"), [("more", "../originals"), ("y.jpg", "../originals/x.jpg")]
+)
+def test_an_input_behind_a_link_in_a_folder_is_not_overwritten(link, goal):
+    make("in/x.jpg", "originals/x.jpg")
+    Path("in", link).symlink_to(goal)
+    before = Path("originals/x.jpg").stat().st_ino
+    with suppress(OutputError):
+        redact("in", "originals")
+    assert Path("originals/x.jpg").stat().st_ino == before

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import count, islice
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from samples import json_lines, portrait
 
 from keeneye.batch.inputs import Failure, Item
 from keeneye.batch.running import Workers, run
+from keeneye.errors import OutputError
+from keeneye.storage import atomic_write
 
 posix = pytest.mark.skipif(os.name != "posix", reason="uses signals")
 
@@ -96,7 +98,9 @@ def test_an_interrupted_run_leaves_whole_files_and_resumes(cli, photos, interrup
     assert len(finished) < len(photos)
     for name in finished:
         Image.open(Path("out", name)).load()
-    Path("out/.keeneye-0123.part").write_text("half")
+    with suppress(OutputError), atomic_write(Path("out", photos[-1])) as leftover:
+        raise OSError
+    leftover.write_text("half")
     reports = json_lines(cli("redact", "in", "-o", "out", "--resume", "--format", "jsonl"))
     assert sum(report["status"] == "skipped" for report in reports) == len(finished)
     assert sorted(path.name for path in Path("out").iterdir()) == photos

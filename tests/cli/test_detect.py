@@ -100,3 +100,11 @@ def test_one_jpeg_imports_nothing_it_does_not_use():
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "onnxruntime" in imported
     assert not imported & {"av", "tqdm", "multiprocessing", "PIL.PngImagePlugin", "PIL.ImageDraw"}
+
+
+@pytest.mark.parametrize(("source", "output"), [("in", "in/a.jpg"), ("in/b", "in/b")])
+def test_labels_never_replace_an_input(cli, source, output):
+    Path("in").mkdir()
+    portrait(32).save(output, "JPEG")
+    cli("detect", source, "--format", "coco", "-o", output, status=2)
+    assert Path(output).read_bytes().startswith(b"\xff\xd8")

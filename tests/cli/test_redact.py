@@ -78,10 +78,13 @@ def test_a_reviewer_removes_a_track_and_adds_a_box(cli):
         ('{"source": "a.jpg", "detections": [{"box": [9, 9, 5, 5]}]}', "line 1: box"),
         ('{"source": "a.jpg", "detections": [{"bbox": [1, 1, 5, 5]}]}', "line 1: each"),
         ('{"source": "a.jpg"}', "line 1: needs"),
+        ('{"source": "a.jpg", "frame": -1, "detections": []}', "line 1: needs"),
+        ('{"source": "a.jpg", "detections": [], "box": [1, 1, 9, 9]}', "belongs in"),
+        ('{"source": "a.jpeg", "detections": [{"box": [1, 1, 9, 9]}]}', "no file a.jpeg"),
         ("source,x1", "line 1: each line must be one JSON object"),
         ("[" * 100_000, "line 1"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_a_review_that_does_not_fit_gives_no_copy(cli, line, cause):
     portrait(64).save("a.jpg")
@@ -98,6 +101,24 @@ def test_a_review_of_part_of_a_video_gives_no_copy(cli):
     result = cli("redact", "a.mp4", "-o", "b.mp4", "--detections", "r.jsonl", status=1)
     assert "no line for frame 2" in result.stderr
     assert not Path("b.mp4").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "frames", "place", "cause"),
+    [
+        ("a.mp4", 2, {"frame": 2}, "last frame is 1"),
+        ("a.mp4", 2, {}, 'names no "frame"'),
+        ("a.png", 1, {"frame": 1}, "last frame is 0"),
+    ],
+)
+def test_an_added_box_that_is_in_no_frame_gives_no_copy(cli, name, frames, place, cause):
+    write_video("a.mp4", [portrait(64)] * 2)
+    portrait(64).save("a.png")
+    write_review("r.jsonl", name, [[]] * frames)
+    with Path("r.jsonl").open("a") as file:
+        json.dump({"source": name, "detections": [{"box": [1, 1, 9, 9]}], **place}, file)
+    assert cause in cli("redact", name, "-o", "out", "--detections", "r.jsonl", status=1).stderr
+    assert not list(Path().glob("out/*"))
 
 
 def test_the_contact_sheet_shows_each_region_and_stays_out_of_the_output(cli):

@@ -68,3 +68,20 @@ def test_a_doubtful_track_reaches_less_far():
     covered = {frame for frame, regions in enumerate(result) if len(regions)}
     assert covered >= {*range(18, 28), *range(68, 73)}
     assert not covered & {*range(15), *range(30, 65), *range(76, 100)}
+
+
+def test_a_large_box_reaches_far_only_if_it_is_seen_often():
+    large = [0, 0, 1500, 2000]
+    glimpsed = filled({50: large, 52: large}, 150, confidence=0.85)
+    covered = {frame for frame, regions in enumerate(glimpsed) if len(regions)}
+    assert {*range(49, 54)} <= covered <= {*range(46, 57)}
+    assert all(map(len, filled(dict.fromkeys(range(60, 90), large), 150)))
+
+
+def test_doubtful_slivers_of_a_half_hidden_object_do_not_shrink_its_cover():
+    timeline, path = Timeline(2000, 2000), [at(100 + 3 * frame) for frame in range(40)]
+    for frame, box in enumerate(path):
+        hidden = 15 <= frame < 25
+        seen = [box[0], 110, box[0] + 10, 130] if hidden else box
+        timeline.add(frame / 25, False, boxes(seen, track=1, confidence=0.2 if hidden else 1))
+    assert all(map(holds, timeline.filled(), path))

@@ -1,3 +1,5 @@
+import io
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -49,6 +51,7 @@ def test_uneven_times_and_audio_survive(name):
         ("a.mkv", "ffv1", "gray", 128),
         ("a.mkv", "ffv1", "bgr0", 128),
         ("a.ts", "libx264", "yuv420p", 128),
+        ("a.wmv", "wmv2", "yuv420p", 128),
     ],
 )
 def test_codecs_keep_size_frames_and_colours(name, codec, pix_fmt, width):
@@ -56,7 +59,7 @@ def test_codecs_keep_size_frames_and_colours(name, codec, pix_fmt, width):
     report = redact(name, 6, method="solid")
     assert report.error is None
     before, (times, after) = read_video(name)[1], read_video(report.outputs[0])
-    assert np.diff(sorted(times)) == pytest.approx([0.04] * 5)
+    assert np.diff(times) == pytest.approx([0.04] * 5)
     for old, new in zip(before, after, strict=True):
         assert inside(new, SMALL_FACE).mean() < 3
         assert np.abs(old[70:].astype(float) - new[70:]).mean() < 9
@@ -78,6 +81,100 @@ def test_rotation_depth_and_colour_tags_survive(degrees, flip):
     assert (frame.color_trc, frame.color_primaries, frame.colorspace) == (18, 9, 9)
     shown = np.rot90(frame.to_ndarray(format="rgb24"), degrees // 90)
     assert is_hidden(FRAME, shown[:, ::-1] if flip else shown, SMALL_FACE)
+
+
+@pytest.mark.parametrize(
+    ("codec", "display", "content"),
+    [("x264", "mastering-display", "cll"), ("x265", "master-display", "max-cll")],
+)
+def test_hdr_light_levels_survive(codec, display, content):
+    def grade(_, stream):
+        screen = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
+        stream.codec_context.options[f"{codec}-params"] = f"{display}={screen}:{content}=900,300"
+
+    def levels(path):
+        with av.open(str(path)) as container:
+            side_data = next(container.decode(video=0)).side_data
+            kinds = ("MASTERING_DISPLAY_METADATA", "CONTENT_LIGHT_LEVEL")
+            return [bytes(side_data[kind]) for kind in kinds]
+
+    write_video("a.mp4", [FRAME] * 4, codec=f"lib{codec}", pix_fmt="yuv420p10le", prepare=grade)
+    assert levels(redact("a.mp4", 4).outputs[0]) == levels("a.mp4")
+
+
+@pytest.mark.parametrize("frames", [1, 2, 3])
+def test_the_shortest_hevc_copies_keep_their_times(frames):
+    write_video("a.mp4", [FRAME] * 4, codec="libx265")
+    (copy,) = redact("a.mp4", 4, end=0.04 * frames - 0.01).outputs
+    assert read_video(copy)[0] == pytest.approx([0, 0.04, 0.08][:frames])
+
+
+def test_prores_keeps_its_alpha():
+    write_video("a.mov", [FRAME] * 2, codec="prores_ks", pix_fmt="yuva444p10le")
+    with av.open(str(redact("a.mov", 2).outputs[0])) as copy:
+        assert next(copy.decode(video=0)).format.name.startswith("yuva444")
+
+
+def write_captioned(name, texts):
+    """A second of video with two chapters, and a subtitle stream for each text."""
+
+    def caption(output, _):
+        tick = Fraction(1, 1000)
+        output.set_chapters(
+            [
+                {
+                    "id": n,
+                    "start": 480 * n,
+                    "end": 480 * (n + 1),
+                    "time_base": tick,
+                    "metadata": tags,
+                }
+                for n, tags in enumerate([{"title": "Arrival"}, {"title": "At 48.8577 2.2950"}])
+            ]
+        )
+        packets = []
+        for text in texts:
+            if name.endswith(".mp4"):
+                stream = output.add_stream("mov_text")
+                stream.codec_context.subtitle_header = b"[Script Info]\n"
+                stream.time_base = stream.codec_context.time_base = tick
+                content = len(text.encode()).to_bytes(2) + text.encode()
+            else:
+                cues = io.BytesIO(b"1\n00:00:00,000 --> 00:00:01,000\nx\n")
+                with av.open(cues, format="srt") as template:
+                    stream = output.add_stream_from_template(template.streams[0], opaque=True)
+                content = text.encode()
+            packet = av.Packet(content)
+            packet.stream, packet.time_base = stream, tick
+            packet.pts, packet.dts, packet.duration = 600, 600, 200
+            packets.append(packet)
+        return lambda: output.mux(packets)
+
+    write_video(name, [FRAME] * 24, prepare=caption)
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
+@pytest.mark.parametrize("start", [0, 0.48])
+def test_subtitles_and_chapters_survive_unless_they_hold_a_position(name, start):
+    logs = ["[latitude: 48.8577]", "GPS(2,48,19)", "$GPRMC,1,A,4851.46,N", "48°51'27 N"]
+    write_captioned(name, [*logs, "It's 20°C, and 1,000 people came."])
+    report = redact(name, 24, start=start)
+    assert report.error is None
+    with av.open(str(report.outputs[0])) as copy:
+        (stream,) = copy.streams.subtitles
+        (cue,) = (packet for packet in copy.demux(stream) if packet.size > 2)
+        assert bytes(cue).endswith(b"people came.")
+        assert cue.pts * cue.time_base == pytest.approx(0.6 - start)
+        marks = [
+            (c["start"] * c["time_base"], c["metadata"].get("title", "")) for c in copy.chapters()
+        ]
+    assert marks == ([(0, "")] if start else [(0, "Arrival"), (Fraction(48, 100), "")])
+    assert b"48.8577" not in report.outputs[0].read_bytes()
+
+
+def test_subtitles_that_another_container_cannot_hold_do_not_fail_the_copy():
+    write_captioned("a.mkv", ["Hello"])
+    assert redact("a.mkv", 24, "b.mp4").error is None
 
 
 def test_interlaced_video_stays_interlaced():

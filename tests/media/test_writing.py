@@ -1,6 +1,8 @@
 """What a redacted copy keeps of its source, and what it must not."""
 
 import io
+import struct
+import zlib
 from pathlib import Path
 
 import av
@@ -11,6 +13,9 @@ from PIL import Image, ImageCms, ImageSequence, PngImagePlugin
 from samples import SMALL_FACE, detail, inside, is_hidden, portrait, write_review
 
 import keeneye
+from keeneye.media.avif import Coding
+from keeneye.media.page import Page
+from keeneye.media.writing import write_pages
 
 pytestmark = pytest.mark.usefixtures("here")
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -105,6 +110,71 @@ def test_sixteen_bit_colour_keeps_every_bit_as_ffmpeg_reads_it(name, codec, stor
     before, after = (ffmpeg_pixels(path, "rgba64le") for path in (name, redacted(name)))
     assert np.array_equal(inside(before, BELOW), inside(after, BELOW))
     assert is_hidden(before[..., :3], after[..., :3], SMALL_FACE)
+
+
+@pytest.mark.parametrize(
+    ("bits", "mode", "layout"),
+    [(10, "RGB", "rgb48le"), (12, "RGBA", "rgb48le"), (10, "L", "gray16le"), (8, "RGB", "rgb48le")],
+)
+def test_avif_keeps_its_depth_alpha_and_colour_tags_as_ffmpeg_reads_them(bits, mode, layout):
+    imagecodecs = pytest.importorskip("imagecodecs")
+    pixels = np.asarray(in_mode(mode), np.uint16 if bits > 8 else np.uint8) << (bits - 8)
+    content = imagecodecs.avif_encode(pixels, 90, bitspersample=bits, primaries=9, transfer=16)
+    Path("a.avif").write_bytes(content)
+    copy, seen = redacted("a.avif"), []
+    for path in ("a.avif", copy):
+        with av.open(str(path)) as container:
+            frame = next(container.decode(video=0))
+        tags = (frame.format.components[0].bits, frame.color_primaries, frame.color_trc)
+        assert tags == (bits, 9, 16)
+        seen.append(frame.reformat(format=layout).to_ndarray() / 257)
+    assert np.abs(inside(seen[0], BELOW) - inside(seen[1], BELOW)).mean() < 3
+    assert is_hidden(*seen, SMALL_FACE)
+    assert Image.open(copy).mode == Image.open("a.avif").mode
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_deep_avif_keeps_its_profile(mode):
+    pytest.importorskip("imagecodecs")
+    options = {"coding": Coding(10, 1, 13), "icc_profile": PROFILE}
+    pixels = np.asarray(in_mode(mode), np.uint16) * 257
+    write_pages([Page(pixels, mode, "AVIF", options)], Path("a.avif"))
+    after = Image.open(redacted("a.avif"))
+    assert after.info["icc_profile"] == PROFILE
+    assert np.abs(inside(pixels, BELOW) / 257 - inside(after, BELOW)).mean() < 4
+
+
+@pytest.mark.parametrize(
+    ("bits", "colour_type", "key", "expected"),
+    [(4, 0, [15], 255), (8, 0, [9], 9), (16, 0, [0], 0), (16, 2, [1, 2, 3], (1, 2, 3))],
+)
+def test_a_pngs_transparent_colour_survives(bits, colour_type, key, expected):
+    with Path("a.png").open("wb") as file:
+        file.write(b"\x89PNG\r\n\x1a\n")
+        for chunk in (
+            (b"IHDR", struct.pack(">IIBB3x", 128, 128, bits, colour_type)),
+            (b"tRNS", np.array(key, ">u2").tobytes()),
+            (b"IDAT", zlib.compress(bytes(128 * (1 + 16 * bits * len(key))))),
+            (b"IEND", b""),
+        ):
+            PngImagePlugin.putchunk(file, *chunk)
+    assert Image.open(redacted("a.png")).info["transparency"] == expected
+
+
+@pytest.mark.parametrize("compression", ["none", "lzw"])
+def test_a_tiff_whose_depth_cannot_be_kept_gets_no_copy(compression):
+    imagecodecs = pytest.importorskip("imagecodecs")
+    planes = np.zeros((3, 8, 8), np.uint16)
+    options = {"planarconfig": 2, "photometric": 2, "compression": compression}
+    Path("a.tif").write_bytes(imagecodecs.tiff_encode(planes, **options))
+    assert "interleaved" in keeneye.redact_files("a.tif", "out")[0].error
+
+
+def test_a_format_without_alpha_does_not_show_what_alpha_hid():
+    hidden = portrait(128)
+    hidden.putalpha(0)
+    hidden.save("a.png")
+    assert np.asarray(Image.open(redacted("a.png", output="b.jpg"))).min() == 255
 
 
 @pytest.mark.parametrize("deep", [False, True])

@@ -1,5 +1,6 @@
 """Where outputs go, and the guards that keep them off the inputs."""
 
+import filecmp
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,10 +31,11 @@ class Destination:
             return False
         try:
             output, source = target.stat(), item.path.stat()
+            is_current = output.st_size > 0 and output.st_mtime >= source.st_mtime
+            # Someone may have put a plain copy there.
+            return is_current and not filecmp.cmp(target, item.path, shallow=False)
         except OSError:
             return False
-        # An output of the source's very size may be a plain copy that someone put there.
-        return output.st_mtime >= source.st_mtime and output.st_size not in (0, source.st_size)
 
 
 class Guard:
@@ -53,7 +55,7 @@ class Guard:
             raise OutputError(f"{output}: is a file, not a folder")
         self.destination = Destination(path, is_file, resume)
         self._inputs = inputs
-        self._real_inputs = {given.resolve() for given in inputs.given.values()}
+        self._real_inputs = inputs.real_paths()
         self._real_output = path.resolve()
         self._folders: set[Path] = set()
         if self._real_output in self._real_inputs:
@@ -78,7 +80,7 @@ class Guard:
             yield item
 
     def is_input(self, path: Path) -> bool:
-        """Whether `path` is a named input, or lies among the files of an input folder."""
+        """Whether `path` is an input, or lies among the files of an input folder."""
         real = Path(os.path.realpath(path))
         if real in self._real_inputs:
             return True

@@ -89,6 +89,8 @@ class ReviewedFile:
                 file.seek(offset)
                 records.append(json.loads(file.readline()))
         for record in records:
+            if record.get("frame") is None and len(self.offsets) > 1:
+                raise LabelError(f'has several frames, but a line in {self.name} names no "frame"')
             size = record.get("width", width), record.get("height", height)
             if size != (width, height):
                 raise LabelError(
@@ -101,6 +103,13 @@ class ReviewedFile:
             box = found.xyxy[wrong][0].tolist()
             raise LabelError(f"box {box} in {self.name} covers nothing; boxes are in pixels")
         return found, any(record.get("cut") is True for record in records)
+
+    def check_length(self, frames: int) -> None:
+        """A box in a frame that does not exist was meant for another, which would stay bare."""
+        if (last := max(self.offsets, default=0)) >= frames:
+            raise LabelError(
+                f"its last frame is {frames - 1}, but {self.name} has a line for frame {last}"
+            )
 
 
 def _key(source: str) -> str:
@@ -119,9 +128,16 @@ def _parse(line: bytes, place: str) -> dict[str, Any]:
         and isinstance(record.get("source"), str)
         and "\0" not in record["source"]
         and isinstance(record.get("detections"), list)
-        and isinstance(record.get("frame") or 0, int)
+        and isinstance(frame := record.get("frame") or 0, int)
+        and frame >= 0
     ):
-        raise LabelError(f'{place}: needs a "source", a list of "detections" and a whole "frame"')
+        raise LabelError(f'{place}: needs a "source", a list of "detections" and a "frame" from 0')
+    if "box" in record:
+        raise LabelError(f'{place}: a "box" belongs in the list of "detections"')
+    # A file may have been deleted since `detect` saw it, but a typed line has a mistyped name.
+    source, is_typed = record["source"], record["detections"] and "width" not in record
+    if is_typed and source != STANDARD_STREAM and not os.path.isfile(source):  # noqa: PTH113
+        raise LabelError(f"{place}: there is no file {source}, so its boxes would cover nothing")
     try:
         Detections.from_records(record["detections"])
     except LabelError as error:

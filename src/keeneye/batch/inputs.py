@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -65,6 +65,22 @@ class Inputs:
                 yield entry
             if empty:
                 yield Failure(source, f"{source}: the folder holds no pictures or videos")
+
+    def real_paths(self) -> set[Path]:
+        """Where the named inputs really lie, and where the links in their folders lead."""
+        found = {Path(os.path.realpath(path)) for path in self.given.values()}
+        waiting = list(found)
+        while waiting:
+            with suppress(OSError), os.scandir(waiting.pop()) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting.append(Path(entry))
+                    elif entry.is_symlink():
+                        real = Path(os.path.realpath(entry))
+                        if real not in found and (is_media_name(Path(entry)) or entry.is_dir()):
+                            found.add(real)
+                            waiting.append(real)
+        return found
 
     def _places(self) -> list[PurePath]:
         paths = list(self.given.values())

@@ -1,5 +1,6 @@
 """Looking through one file of any kind: a picture, pages, an animation or a video."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -77,11 +78,13 @@ class Scan:
 
     def stills(self) -> Iterator[tuple[Page, Finding]]:
         """For a file that does not move."""
+        index = 0
         for index, page in enumerate(self.pages()):
             pixels = open_picture(page.rgb(), self._item.source)
             finding = self._find(pixels, index if self.picture.paged else None)
             del pixels
             yield page, finding
+        self._check_review(index + 1)
 
     def frames(self, scan_every: int = 1) -> Iterator[tuple["Frame | _AnimationFrame", Finding]]:
         """For a file that moves."""
@@ -96,11 +99,19 @@ class Scan:
             looks = follow(frames, query.detector(1), scan_every, self._threads, upright)
         else:
             looks = ((frame, *self._finder.at(frame.index, *frame.size)) for frame in frames)
+        length = 0
         for frame, found, cut in looks:
+            length = frame.index + 1
             source, (width, height) = self._item.source, frame.size
             yield frame, Finding(source, width, height, found, frame.index, frame.time, cut)
             if self.video:
                 self._progress(self.video.share_done(frame))
+        if self.video is None or self.video.span.end == math.inf:
+            self._check_review(length)
+
+    def _check_review(self, frames: int) -> None:
+        if isinstance(self._finder, ReviewedFile):
+            self._finder.check_length(frames)
 
     def _animation(self) -> Iterator[_AnimationFrame]:
         time = 0.0

@@ -11,9 +11,10 @@ import click
 from keeneye.batch.inputs import STANDARD_STREAM, Inputs, open_inputs
 from keeneye.batch.running import Workers, ignore_progress
 from keeneye.cli.options import together
-from keeneye.cli.output import Row, RowPrinter, printable
+from keeneye.cli.output import Row, RowPrinter
 from keeneye.errors import SettingError
 from keeneye.media.formats import is_video
+from keeneye.text import printable
 
 if TYPE_CHECKING:
     from keeneye.batch.reports import Report

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from keeneye.batch.findings import Finding
-from keeneye.batch.inputs import STANDARD_STREAM
+from keeneye.batch.inputs import STANDARD_STREAM, is_media_name
 from keeneye.cli.batches import Batch
 from keeneye.detection.detector import Detector
 from keeneye.labels.writing import Result, to_coco, write_coco, write_voc, write_yolo
@@ -25,12 +25,18 @@ def export(
         click.echo(json.dumps(to_coco(results, classes, points)))
     elif STANDARD_STREAM in batch.inputs.given:
         raise click.UsageError("saved labels name their pictures, so they need files, not -")
+    elif is_media_name(Path(output)) or Path(output).resolve() in _files(batch):
+        raise click.UsageError(f"{output}: labels there could replace a picture or video")
     elif kind == "coco":
         write_coco(Path(output), results, classes, points)
     elif kind == "voc":
         write_voc(Path(output), results)
     else:
         write_yolo(Path(output), results, classes)
+
+
+def _files(batch: Batch) -> set[Path]:
+    return {path.resolve() for path in batch.inputs.given.values() if path.is_file()}
 
 
 def _still_pictures(findings: Iterable[Finding], kind: str, batch: Batch) -> Iterator[Result]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from keeneye.errors import OutputError
+from keeneye.text import printable
 
 Row = Mapping[str, Any]
 
@@ -62,13 +63,6 @@ def print_rows(output_format: str, rows: Sequence[Row]) -> None:
     columns = list(dict.fromkeys(column for row in rows for column in row))
     widths = {name: max(len(_table_cell(row.get(name))) for row in rows) for name in columns}
     RowPrinter(output_format, columns, widths).print(rows)
-
-
-def printable(text: str) -> str:
-    """`text` with control characters spelled out, so that a file's name cannot drive a terminal."""
-    if text.isprintable():
-        return text
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def _table_cell(cell: Any) -> str:

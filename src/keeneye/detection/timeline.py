@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from keeneye.detection.boxes import Floats
+from keeneye.detection.boxes import Floats, areas
 from keeneye.detection.detections import Detections
 from keeneye.detection.tracking import centres, sizes
 
@@ -17,6 +17,8 @@ _REACH = 1.0
 _SHORTEST_REACH = 0.1
 _BORDER_FACTOR = 3  # Someone who comes in slowly is partly in view for long.
 _SURE = 0.9
+# Sightings that prove a track. A large object is easy to find, so it would be seen more often.
+_PROOF_IF_TINY, _PROOF_IF_FRAME_FILLING = 3, 24
 _VELOCITY_SECONDS = 0.3
 _STEADYING_FRAMES = 5
 _ROW = 6  # frame, confidence and box
@@ -80,20 +82,28 @@ class Timeline:
         seen = times[frames]
         # Carrying every doubtful box on for seconds would bury the picture under false alarms.
         trust = min(1, float(np.sort(rows[:, 1])[-3:].mean()) / _SURE) ** 4
-        usual = max(_SHORTEST_REACH, _REACH * trust / (1 if len(frames) > 1 else 2))
+        share = areas(boxes.clip(0, np.tile(self._limits, 2))).mean() / self._limits.prod()
+        proof = len(frames) / np.interp(share, (0, 1), (_PROOF_IF_TINY, _PROOF_IF_FRAME_FILLING))
+        usual = max(_SHORTEST_REACH, _REACH * trust * min(1, proof))
         at_border = ((boxes[:, :2] <= 0) | (boxes[:, 2:] >= self._limits)).any(axis=1)
-        reach = usual * np.where(at_border & (len(frames) > 1), _BORDER_FACTOR, 1)
+        reach = usual * np.where(at_border & (proof >= 1), _BORDER_FACTOR, 1)
         earliest, latest = np.searchsorted(times, [seen[0] - reach[0], seen[-1] + reach[-1]])
         first = max(scene.start, min(earliest, frames[0] - 1))
         end = min(scene.stop, max(latest, frames[-1] + 1) + 1)
         filled = _interpolate(times[first:end], seen, boxes)
 
+        # A half-hidden object gets a doubtful box that misses part of it.
+        clear = rows[:, 1] >= rows[:, 1].max() / 2
+        between = _interpolate(times[first:end], seen[clear], boxes[clear])
+        brief = _gap_lengths(times[first:end], seen[clear]) <= usual
+        filled[brief] = _enclosing(filled[brief], between[brief])
+
         # In a gap the object may have gone straight across, stood still or kept its speed.
         gaps = np.setdiff1d(np.arange(first, end), frames, assume_unique=True)
         following = np.searchsorted(frames, gaps)
         if trust < 1:
-            lengths = seen.take(following, mode="clip") - seen.take(following - 1, mode="clip")
-            filled[gaps[lengths > 5 * usual] - first] = np.nan
+            lengths = _gap_lengths(times[gaps], seen)
+            filled[gaps[np.isfinite(lengths) & (lengths > 5 * usual)] - first] = np.nan
         for nearest, direction in ((following - 1, 1), (following, -1)):
             exists = (nearest >= 0) & (nearest < len(frames))
             nearest, missing = nearest[exists], gaps[exists]
@@ -106,6 +116,11 @@ class Timeline:
             for guess in (boxes[nearest], boxes[nearest] + np.tile(travel, 2)):
                 filled[places] = _enclosing(filled[places], guess)
         return _Stretch(first, filled)
+
+
+def _gap_lengths(times: Doubles, seen: Doubles) -> Doubles:
+    """For each time, the seconds between the sightings on either side; infinite outside them."""
+    return np.diff(seen, prepend=-np.inf, append=np.inf)[np.searchsorted(seen, times)]
 
 
 def _velocity(seen: Doubles, boxes: Floats, rows: NDArray[np.intp], direction: int) -> Doubles:

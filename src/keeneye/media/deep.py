@@ -11,10 +11,12 @@ from typing import IO, Any
 
 import numpy as np
 
+from keeneye.errors import MediaError
 from keeneye.media.formats import check_size, is_paged, opened
 from keeneye.media.page import Page
 from keeneye.media.pixels import Pixels, orientation_of, upright_array
 
+_TIFF_BITS, _TIFF_PLANES = 258, 284
 _OTHER_ORDER = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 
 
@@ -39,7 +41,15 @@ def read_colour(image: Any, source: Path | bytes, name: str) -> tuple[Pixels, st
     if layout == "LA;16B":
         _unpack_as(image, "RGBA")
         return upright_array(image, orientation).view(">u2").astype(np.uint16), "LA"
-    if not re.fullmatch(r"(RGB[AX]?|CMYK);16[BLN]", layout):
+    is_interleaved = re.fullmatch(r"(RGB[AX]?|CMYK);16[BLN]", layout)
+    if image.format == "TIFF" and len(image.getbands()) > 1:
+        is_deep = max(image.tag_v2.get(_TIFF_BITS, (1,))) > 8
+        if is_deep and (image.tag_v2.get(_TIFF_PLANES) == 2 or not is_interleaved):
+            raise MediaError(
+                f"{name}: cannot be read in 16 bits: save it with interleaved channels "
+                "and alpha that is not premultiplied"
+            )
+    if not is_interleaved:
         return None
     # Pillow keeps each sample's high byte; told the opposite byte order, it keeps the low one.
     pixels = upright_array(image, orientation).astype(np.uint16)

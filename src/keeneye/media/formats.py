@@ -115,7 +115,9 @@ def decoding(name: str) -> Iterator[None]:
     except KeeneyeError:
         raise
     except _DAMAGE as error:
-        cause = getattr(error, "strerror", None) or f"it is damaged ({error})"
+        cause = (
+            getattr(error, "strerror", None) or f"it is damaged or of an unsupported kind ({error})"
+        )
         raise MediaError(f"{name}: cannot be read: {cause}") from error
 
 

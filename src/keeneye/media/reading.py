@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from keeneye.errors import MediaError
-from keeneye.media import deep
+from keeneye.media import avif, deep
 from keeneye.media.formats import (
     MAX_PIXELS_OF_ALL_PAGES,
     allowing,
@@ -73,6 +73,10 @@ def _read_many(source: Path | bytes, name: str) -> Iterator[Page]:
 def _read_page(image: Image.Image, source: Path | bytes, name: str) -> Page:
     kind = "JPEG" if image.format == "MPO" else image.format
     options = _colour_options(image) | _format_options(image, source)
+    if kind == "AVIF" and not is_paged(image):
+        coding = avif.special_coding(_start(source, 2**20), "icc_profile" in options)
+        if coding:
+            return avif.read(_start(source, None), coding, orientation_of(image), options)
     if found := deep.read_colour(image, source, name):
         return Page(*found, kind, options)
     return _page(image, kind, options)
@@ -87,8 +91,6 @@ def _page(image: Image.Image, kind: str | None, options: dict[str, Any]) -> Page
         mode, conversion = "L", None
     elif image.mode in ("L", "LA", "RGB", "RGBA", "CMYK") and kind != "GIF":
         mode = conversion = image.mode
-        if "transparency" in image.info and kind == "PNG":
-            options["transparency"] = image.info["transparency"]
     elif image.mode == "1":
         mode = conversion = "L"
         options["bilevel"] = True
@@ -125,7 +127,7 @@ def _format_options(image: Any, source: Path | bytes) -> dict[str, Any]:
 
             return {"qtables": image.quantization, "subsampling": get_sampling(image)}
         case "PNG":
-            return {"chunks": _png_colour_chunks(source), **looping}
+            return {"chunks": _png_colour_chunks(source), **_png_colour_key(image), **looping}
         case "WEBP":
             coding = re.search(rb"VP8[ L]", _start(source, 2**22))
             return {"lossless": coding is not None and coding[0] == b"VP8L", **looping}
@@ -134,6 +136,16 @@ def _format_options(image: Any, source: Path | bytes) -> dict[str, Any]:
             known = compression in _TIFF_COMPRESSIONS
             return {"compression": compression if known else "tiff_adobe_deflate"}
     return looping
+
+
+def _png_colour_key(image: Any) -> dict[str, Any]:
+    """The one colour that stands for transparency, in a PNG without alpha or a palette."""
+    if image.mode == "P" or "transparency" not in image.info:
+        return {}
+    key = image.info["transparency"]
+    # Pillow widens samples of 2 or 4 bits to 8, but not this one.
+    scale = {"L;2": 85, "L;4": 17}.get(image.png.im_rawmode if image.png else "")
+    return {"transparency": key * scale if scale and key * scale < 256 else key}
 
 
 def _png_colour_chunks(source: Path | bytes) -> list[tuple[bytes, bytes]]:
@@ -146,7 +158,7 @@ def _png_colour_chunks(source: Path | bytes) -> list[tuple[bytes, bytes]]:
     return chunks
 
 
-def _start(source: Path | bytes, size: int) -> bytes:
+def _start(source: Path | bytes, size: int | None) -> bytes:
     if isinstance(source, bytes):
         return source[:size]
     with source.open("rb") as file:

@@ -146,7 +146,7 @@ class Video:
         return min(1.0, (frame.time - self.span.start) / length) if length > 0 else 0.0
 
     def parts(self, container: Any, stream: Any) -> Iterator["Frame | Packet"]:
-        """The frames and the audio packets of the span, in the order that they are stored."""
+        """The span's frames, and its audio and subtitle packets, in the order stored."""
         decoder = _Decoder(stream)
         skipped = count = 0
         waiting: list[Packet] = []
@@ -157,7 +157,8 @@ class Video:
             is_late = time is not None and time >= self.span.end
             if ended and is_late and (packet.stream.type == "audio" or not container.streams.audio):
                 break
-            if packet.stream.type == "audio" and packet.size and not (is_early or is_late):
+            is_copied = packet.stream.type in ("audio", "subtitle")
+            if is_copied and packet.size and not (is_early or is_late):
                 yield packet
             if packet.stream is not stream or ended:
                 continue

@@ -12,7 +12,7 @@ from PIL import Image
 
 from keeneye.errors import KeeneyeError, OutputError
 from keeneye.extras import require
-from keeneye.media import deep
+from keeneye.media import avif, deep
 from keeneye.media.formats import FORMAT_OF_SUFFIX, MAX_PIXELS
 from keeneye.media.page import Page
 from keeneye.storage import atomic_write
@@ -69,10 +69,18 @@ def _fit(page: Page, kind: str) -> Page:
     if page.mode not in modes:
         page = page.in_colour()
     if page.mode not in modes:
-        page = replace(page, pixels=page.pixels[..., :3], mode="RGB")
-    if page.pixels.dtype == np.uint16 and kind not in (*_DEEP_WRITERS, "HEIF"):
+        page = _on_white(page)
+    holds_depth = kind in (*_DEEP_WRITERS, "HEIF") or "coding" in page.options
+    if page.pixels.dtype == np.uint16 and not holds_depth:
         page = replace(page, pixels=(page.pixels >> 8).astype(np.uint8))
     return page
+
+
+def _on_white(page: Page) -> Page:
+    """Without alpha, and without the colours that it hid."""
+    opacity = page.pixels[..., 3:] / np.float32(page.full_scale)
+    shown = page.pixels[..., :3] * opacity + page.full_scale * (1 - opacity)
+    return replace(page, pixels=shown.round().astype(page.pixels.dtype), mode="RGB")
 
 
 def _collect(pages: Iterator[Page], target: Path) -> list[Page]:
@@ -105,6 +113,9 @@ def _write_at_once(pages: list[Page], kind: str, file: IO[bytes]) -> None:
 
 
 def _write_still(page: Page, kind: str, file: IO[bytes]) -> None:
+    if "coding" in page.options:
+        avif.write(page, _QUALITY["AVIF"], file)
+        return
     if deep.is_deep_colour(page):
         _DEEP_WRITERS[kind](page, file)
         return
