@@ -1,8 +1,10 @@
 """Trains the shipped `face` model. docs/face-model.md describes the data and the result.
 
-    python recipes/face.py --data ../shared/data/faces/train
-    python recipes/face.py --labels WIDER/wider_face_split/wider_face_train_bbx_gt.txt
+    python recipes/face.py --data FACES
+    python recipes/face.py --labels WIDER_train/label.txt --backgrounds SCENES
 
+FACES holds the folders wider, mafa and fairface, each with COCO labels in annotations.json, and
+backgrounds. For the full WIDER FACE, label.txt is RetinaFace's: the official file has no landmarks.
 Stop it at any time; the same command goes on from the last round.
 """
 
@@ -46,10 +48,12 @@ def main():
     parser.add_argument("--steps", type=int, default=STEPS)
     parser.add_argument("--output", type=Path, default=Path("runs/face.onnx"))
     arguments = parser.parse_args()
-    if not arguments.data and not arguments.labels:
-        parser.error("give --data, --labels or both")
+    if bool(arguments.data) == bool(arguments.labels):
+        parser.error("give either --data or --labels")
     labels, backgrounds = sources(arguments.data) if arguments.data else ([], [])
     faces, held_out = split(labels + arguments.labels, backgrounds + arguments.backgrounds)
+    if not faces.keypoint_names:
+        print("These labels have no landmarks, so the model will give none.")
     keeneye.train(
         faces,
         steps=arguments.steps,

@@ -130,6 +130,16 @@ def test_bands_and_threads_change_nothing(monkeypatch):
     assert Detector(threshold=0, threads=3)(tall).to_json() == whole.to_json()
 
 
+def test_tiny_and_large_faces_are_found_when_enlarging_in_strips(monkeypatch):
+    picture = np.tile(np.asarray(portrait(100))[:37, 20:70], (40, 8, 1))
+    picture[555:740] = np.asarray(portrait())[40:225, :400]
+    monkeypatch.setattr(scan_verify, "_BAND", 1)
+    shifts = [(50 * x - 20, 37 * y) * 2 for x in range(8) for y in range(40) if not 15 <= y < 20]
+    faces = np.vstack([np.array(FACE) * 100 / 512 + shifts, np.array(FACE) + [0, 515] * 2])
+    found = Detector(min_size=6)(picture)
+    assert ((iou(found.xyxy, faces.astype(np.float32)) > 0.5).sum(axis=0) == 1).all()
+
+
 def test_one_detector_serves_many_threads():
     detector, pictures = Detector(), [portrait(side) for side in range(100, 600, 20)]
     with ThreadPoolExecutor(6) as pool:

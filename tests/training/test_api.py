@@ -1,5 +1,6 @@
 import json
 import shutil
+import signal
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 
 import keeneye
 from keeneye.detection.model_file import locate
-from keeneye.errors import MissingExtraError, ModelError, OutputError, SettingError
+from keeneye.errors import MediaError, MissingExtraError, ModelError, OutputError, SettingError
 from keeneye.labels import read_labels
 from keeneye.training.run import Run
 
@@ -19,12 +20,19 @@ def trained(signs, tmp_path_factory):
     return path
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_works():
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def interrupt_after(monkeypatch, rounds):
     advance = Run.advance
 
     def advance_or_stop(run, *arguments):
         if len(run.rounds) == rounds:
-            raise KeyboardInterrupt
+            signal.raise_signal(signal.SIGINT)
         advance(run, *arguments)
 
     monkeypatch.setattr(Run, "advance", advance_or_stop)
@@ -73,6 +81,29 @@ def test_an_interruption_before_any_learning_replaces_no_model(signs, here, monk
     with pytest.raises(KeyboardInterrupt):
         keeneye.train(signs, output="model.onnx", quiet=True)
     assert not list(here.iterdir())
+
+
+def test_ctrl_c_while_closing_loses_nothing(signs, here, monkeypatch):
+    def interrupted(_searched, settings):
+        signal.raise_signal(signal.SIGINT)
+        return settings
+
+    monkeypatch.setattr("keeneye.training.held_out.calibrate", interrupted)
+    keeneye.train(signs, steps=2, output="model.onnx", quiet=True)
+    assert not keeneye.Detector("model.onnx").training["interrupted"]
+
+
+def test_a_picture_that_cannot_be_decoded_stops_the_start_or_is_left_out(signs, here):
+    dataset = read_labels(signs, "train")
+    gone = replace(dataset.pictures[0], path=here / "gone.jpg")
+    held, dataset = (
+        replace(dataset, pictures=p) for p in (dataset.pictures[:1], (gone, *dataset.pictures[1:4]))
+    )
+    with pytest.raises(MediaError, match=r"gone\.jpg"):
+        keeneye.train(dataset, steps=2, validation=held, quiet=True)
+    with pytest.warns(match=r"gone\.jpg"):
+        detector = keeneye.train(dataset, steps=2, validation=held, skip_faulty=True, quiet=True)
+    assert (detector.training["training_pictures"], detector.training["unused_pictures"]) == (3, 1)
 
 
 def test_one_picture_with_keypoints_trains_without_a_score(signs, here):

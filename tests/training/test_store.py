@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -25,3 +26,16 @@ def test_a_picture_too_large_for_the_buffer_is_reduced(signs):
     store.load(deadline=0)
     assert store.resident.sum() == 1
     assert store.pixels(store.resident.argmax()).shape == (60, 80, 3)
+
+
+def test_labelled_pictures_are_not_crowded_out_by_backgrounds(signs):
+    one, other = read_labels(signs, "train").pictures[:2]
+    empty = {
+        name: getattr(other, name)[:0] for name in ("xyxy", "class_id", "ignored", "keypoints")
+    }
+    store = PictureStore(
+        [one] + [replace(other, **empty)] * 60, 3_000_000, np.random.default_rng(0)
+    )
+    for deadline in [0, math.inf] * 8:
+        store.load(deadline, share=0.5)
+        assert store.resident[0]

@@ -25,10 +25,10 @@ def search(
             _turn_back(finder.find(_turn(rgb, turns), min_size), turns, width, height)
             for turns in (1, 2, 3)
         ]
-        found = Candidates(*map(np.concatenate, zip(found, *others, strict=True)))
+        found = Candidates.join([found, *others])
     if (width, height) == (picture.width, picture.height):
         return found
-    return found.scaled(np.array([picture.width / width, picture.height / height], np.float32))
+    return found.moved((picture.width / width, picture.height / height))
 
 
 def select(

@@ -38,13 +38,22 @@ class Candidates(NamedTuple):
     class_chance: Floats
     landmarks: Floats
 
-    def scaled(self, factors: Floats) -> "Candidates":
-        """The same in a picture whose x and y are larger by these two factors."""
-        both = np.concatenate([factors, factors])
+    @classmethod
+    def join(cls, parts: Sequence["Candidates"]) -> "Candidates":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def rows(self, wanted: NDArray[np.bool_]) -> "Candidates":
+        return Candidates(*(np.asarray(field)[wanted] for field in self))
+
+    def moved(
+        self, factors: tuple[float, float], shift: tuple[float, float] = (0, 0)
+    ) -> "Candidates":
+        """The same with x and y multiplied by `factors`, then shifted."""
+        times, plus = np.array([factors * 2, shift * 2], np.float32)
         return self._replace(
-            proposals=self.proposals * both,
-            xyxy=self.xyxy * both,
-            landmarks=self.landmarks * factors,
+            proposals=self.proposals * times + plus,
+            xyxy=self.xyxy * times + plus,
+            landmarks=self.landmarks * times[:2] + plus[:2],
         )
 
     def confidence(self, calibration: tuple[float, float, float]) -> Floats:
@@ -69,26 +78,40 @@ class ScanVerify:
 
     def find(self, rgb: Pixels, min_size: float) -> Candidates:
         """Every candidate whose longer side may be `min_size` or more."""
-        height, width = rgb.shape[:2]
         smallest = min_size * self._squareness
         if smallest < _FINE_FROM:
-            enlarged = Image.fromarray(rgb).resize(
-                (2 * width, 2 * height), Image.Resampling.BICUBIC
-            )
-            return self._find(np.asarray(enlarged), 2 * smallest).scaled(np.full(2, 0.5, "f"))
+            return self._find_tiny(rgb, smallest)
         factor = 1
         while factor < self.reduction(min_size) and min(rgb.shape[:2]) >= 2 * ALIGNMENT:
             half = np.empty((rgb.shape[0] // 2, rgb.shape[1] // 2, 3), np.uint8)
             halve(self.model, rgb, half)
             rgb, factor = half, 2 * factor
         found = self._find(rgb, smallest / factor)
-        return found if factor == 1 else found.scaled(np.full(2, factor, "f"))
+        return found if factor == 1 else found.moved((factor, factor))
 
     def verify(self, rgb: Pixels, xyxy: Floats) -> Candidates:
         """One candidate for each given box, as if the scanner had only just proposed it."""
         centres, sides = centres_and_sides(xyxy)
         barely = np.full(len(xyxy), self._lowest_logit, np.float32)
         return self._verify(Pyramid(self.model, rgb), centres, np.maximum(sides, 1), barely)
+
+    def _find_tiny(self, rgb: Pixels, smallest: float) -> Candidates:
+        """Search at twice the size: a large picture strip by strip, and for small objects only."""
+        height, width = rgb.shape[:2]
+        margin = int(geometry.COARSE.largest)
+        rows = max(8 * margin, 4 * _BAND // width)
+        parts = [] if height <= rows else [self._find(rgb, _COARSE_FROM)]
+        for top in range(0, height, rows):
+            start = max(0, top - margin)
+            strip = Image.fromarray(rgb[start : top + rows + margin])
+            strip = strip.resize((2 * width, 2 * strip.height), Image.Resampling.BICUBIC)
+            found = self._find(np.asarray(strip), 2 * smallest).moved((0.5, 0.5), (0, start))
+            if height > rows:
+                centres, sides = centres_and_sides(found.xyxy)
+                own = (centres[:, 1] // rows == top // rows) & (sides[:, 1] <= margin)
+                found = found.rows(own)
+            parts.append(found)
+        return Candidates.join(parts)
 
     def _find(self, rgb: Pixels, smallest: float) -> Candidates:
         pyramid = Pyramid(self.model, rgb)
@@ -113,7 +136,7 @@ class ScanVerify:
             )
             again.logits[:, 1] = (again.logits[:, 1] + found.logits[rows, 1]) / 2
             for first, second in zip(found[1:], again[1:], strict=True):
-                first[rows] = second  # type: ignore[assignment]
+                np.asarray(first)[rows] = second
 
     def _scan(self, stage: Stage, canvas: Pixels, head: geometry.Head) -> Floats:
         """Logit, centre, width and height for each cell that outscores its neighbours."""

@@ -94,6 +94,7 @@ def train(
         seed=seed,
         threads=threads or available_cpus(),
         memory=round(memory_gb * 2**30),
+        skip_faulty=skip_faulty,
         quiet=quiet,
     )
     return Detector(conduct(job))

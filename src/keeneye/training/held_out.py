@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
@@ -12,6 +13,7 @@ from keeneye.detection import scoring
 from keeneye.detection.candidates import search, select
 from keeneye.detection.model_file import ModelFile, Settings
 from keeneye.detection.scan_verify import Candidates, ScanVerify
+from keeneye.errors import MediaError
 from keeneye.labels.dataset import Dataset, LabelledPicture
 from keeneye.media.pictures import open_picture
 
@@ -31,15 +33,19 @@ def hold_out(dataset: Dataset, seed: int) -> tuple[Dataset, Dataset]:
     classes = [np.unique(picture.class_id[~picture.ignored]) for picture in pictures]
     left = np.bincount(np.concatenate(classes), minlength=len(dataset.class_names))
     needed = np.maximum(1, left // 2)
-    wanted = min(_MOST, max(1, round(_SHARE * len(pictures))))
-    held: list[int] = []
     lots = [sha256(os.fsencode(f"{seed} {picture.path.name}")).digest() for picture in pictures]
-    for index in sorted(range(len(pictures)), key=lots.__getitem__):
+    order = sorted(range(len(pictures)), key=lots.__getitem__)
+    labelled = [index for index in order if len(classes[index])]
+    wanted = min(_MOST, max(1, round(_SHARE * len(labelled))))
+    held: list[int] = []
+    for index in labelled:
         own = classes[index]
-        # The first must show an object, or there would be nothing to score.
-        if len(held) < wanted and (left[own] > needed[own]).all() and (held or len(own)):
+        if len(held) < wanted and (left[own] > needed[own]).all():
             held.append(index)
             left[own] -= 1
+    empty = [index for index in order if not len(classes[index])]
+    held += empty[: min(len(held), round(_SHARE * len(empty)))]
+    held.sort(key=lots.__getitem__)  # mixed, since there may be time to score only the first
     kept = np.setdiff1d(np.arange(len(pictures)), held).astype(int)
     return (
         replace(dataset, pictures=tuple(pictures[index] for index in kept)),
@@ -53,8 +59,11 @@ def search_pictures(
     """Search the pictures just as a `Detector` would, for as long as time allows."""
     finder, searched = ScanVerify(model, threads=1), []
     for picture in pictures:
-        found = search(finder, open_picture(picture.path), model.settings.min_size)
-        searched.append((found, picture))
+        try:
+            found = search(finder, open_picture(picture.path), model.settings.min_size)
+            searched.append((found, picture))
+        except MediaError as error:  # no reason to lose the training
+            warnings.warn(f"not scored: {error}", stacklevel=2)
         if time.monotonic() > deadline:
             break
     return searched

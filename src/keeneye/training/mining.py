@@ -59,13 +59,13 @@ def _mine_picture(
     zoom = rng.uniform(0.7, 1.4)
     picture, image = store.pictures[index], Image.fromarray(store.pixels(index))
     image = image.resize([max(1, round(side * zoom)) for side in image.size], Image.Resampling.BOX)
-    factors = store.frames[index] / np.array(image.size, np.float32)
+    factors = picture.width / image.width, picture.height / image.height
     # Specks would swamp the larger mistakes, so most pictures are searched without them.
     min_size = max(
         12.0 if rng.random() < 0.3 else 28.0,
         finder.model.settings.min_size / store.reduction[index],
     )
-    found = finder.find(np.asarray(image), min_size).scaled(factors)
+    found = finder.find(np.asarray(image), min_size).moved(factors)
     rows = np.argsort(-found.logits[:, 0])[: len(picture.xyxy) + _MOST_IN_A_PICTURE]
     # Random boxes teach what background is even where the scanner makes no mistakes.
     sides = rng.choice(store.objects.sides, _RANDOM) * rng.lognormal(0, 0.3, (_RANDOM, 1))

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from keeneye.detection.boxes import areas, intersections, iou
-from keeneye.detection.model_file import Settings
+from keeneye.detection.boxes import areas, intersections, iou, sizes
+from keeneye.detection.model_file import ModelFile, Settings
+from keeneye.errors import LabelError
 from keeneye.labels.dataset import Dataset
 from keeneye.training.store import Objects
 
@@ -28,18 +29,29 @@ class Augmentation:
 def plan_settings(dataset: Dataset, min_size: float | None = None) -> Settings:
     objects = Objects(dataset.pictures)
     sides = objects.sides[~objects.ignored]
+    if not len(sides):
+        raise LabelError("the labels hold no box of one pixel or more to train on")
     overlap, nesting = _crowding(dataset)
-    smallest = float(np.percentile(sides.max(axis=1), 2))
+    aspect = float(np.median(sides[:, 0] / sides[:, 1]))
+    # The scanner goes by area, so a thin object counts as a typical one of the same area.
+    smallest = float(np.percentile(sizes(sides), 2)) * max(aspect, 1 / aspect) ** 0.5
     return Settings(
         class_names=dataset.class_names,
         landmark_names=dataset.keypoint_names,
         min_size=min_size or max(_SMALLEST, round(0.5 * smallest)),
-        aspect=round(float(np.median(sides[:, 0] / sides[:, 1])), 3),
+        aspect=round(aspect, 3),
         context=1.7,
         crop_size=48,
         overlap=overlap,
         nesting=nesting,
     )
+
+
+def continues(model: ModelFile, dataset: Dataset) -> bool:
+    """Whether this is more training of the model, rather than a new job for its weights."""
+    known, labelled = set(model.settings.class_names), set(dataset.class_names)
+    # The face model is where every run starts, even one that merely has a class called "face".
+    return labelled == known if model.name == "face" else bool(labelled & known)
 
 
 def continue_settings(planned: Settings, earlier: Settings) -> Settings:

@@ -38,7 +38,7 @@ class Schedule:
 
     def end_of(self, round_: int) -> float:
         """The progress at which a round ends. Early ones are short: mistakes change fast then."""
-        return math.pow((round_ + 1) / self.rounds, 1.25)
+        return math.pow(min(1, (round_ + 1) / self.rounds), 1.25)
 
     def deadline(self, share: float) -> float:
         """When a chore that may take this share of the whole time must end."""

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from PIL import Image
 
 from keeneye.detection.boxes import centres_and_sides, sizes
 from keeneye.detection.pyramid import Pixels
+from keeneye.errors import MediaError
 from keeneye.labels.dataset import LabelledPicture
 from keeneye.media.pictures import open_picture
 
@@ -66,21 +68,34 @@ class PictureStore:
         self.resident = np.zeros(len(pictures), bool)
         self._ends = np.zeros(len(pictures), np.int64)
         self._free = 0
-        self._turn = 0
-        # Pictures with objects lead, so that even the briefest load can be trained on.
+        self.seen = np.zeros(len(pictures), bool)
+        self.unreadable: dict[int, MediaError] = {}
+        self._labelled = np.isin(np.arange(len(pictures)), objects.picture[real])
         order = rng.permutation(len(pictures))
-        self._order = np.roll(order, -int(np.isin(order, objects.picture[real]).argmax()))
+        self._waiting = {
+            kind: deque(order[self._labelled[order] == kind]) for kind in (False, True)
+        }
 
     def load(self, deadline: float, share: float = 1.0) -> None:
-        """Decode pictures until all are held, time is up, or `share` of the buffer is renewed."""
-        room = share * len(self.buffer)
-        while not self.resident.all() and room > 0:
-            index = self._order[self._turn % len(self._order)]
-            self._turn += 1
-            if not self.resident[index]:
+        """Decode pictures until all are held, time is up, or `share` of the buffer is renewed.
+
+        However short the time, a picture with objects is held afterwards.
+        """
+        room, turn = share * len(self.buffer), 0
+        while any(self._waiting.values()):
+            usable = (self.resident & self._labelled).any()
+            if usable and (room <= 0 or time.monotonic() > deadline):
+                return
+            # Backgrounds may far outnumber the labelled pictures, and must not keep them waiting.
+            turn += 1
+            queue = self._waiting[turn % 4 > 0] or self._waiting[True] or self._waiting[False]
+            index = queue.popleft()
+            try:
                 room -= self._add(index)
-            if time.monotonic() > deadline:
-                break
+            except MediaError as error:
+                self.unreadable[index] = error
+            if not (self._waiting[True] or (self.resident & self._labelled).any()):
+                raise next(iter(self.unreadable.values()))
 
     def pixels(self, index: int) -> Pixels:
         """A resident picture, smaller than its file by `reduction[index]`."""
@@ -105,10 +120,14 @@ class PictureStore:
         data = np.frombuffer(b"".join(level.tobytes() for level in images), np.uint8)
         start = self._free if self._free + len(data) <= len(self.buffer) else 0
         self._free = end = start + len(data)
-        self.resident &= (self._ends <= start) | (self.levels[:, 0, 0] >= end)
+        for old in np.flatnonzero(
+            self.resident & (self._ends > start) & (self.levels[:, 0, 0] < end)
+        ):
+            self.resident[old] = False
+            self._waiting[bool(self._labelled[old])].append(old)
         self.buffer[start:end] = data
         for level, image in enumerate(images):
             self.levels[index, level] = start, *image.size
             start += 3 * image.width * image.height
-        self._ends[index], self.resident[index] = end, True
+        self._ends[index], self.resident[index], self.seen[index] = end, True, True
         return len(data)

@@ -1,12 +1,15 @@
 """Conducting a run from its first picture to its calibrated model and its report."""
 
+import signal
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import Any
 
 import numpy as np
@@ -17,7 +20,7 @@ from keeneye.detection import scoring
 from keeneye.detection.model_file import ModelFile
 from keeneye.labels.dataset import Dataset
 from keeneye.plots.report import write_report
-from keeneye.training import held_out
+from keeneye.training import checkpoint, held_out
 from keeneye.training.export import layers_of, package
 from keeneye.training.record import TrainingRecord
 from keeneye.training.run import Run
@@ -27,6 +30,7 @@ from keeneye.training.schedule import Schedule
 _SCORING_SHARE, _REVIEW_SHARE = 0.015, 0.005
 _REPORT_SECONDS, _CLOSING_SECONDS = 2.5, 2.0
 _MOST_REVIEWED = 1000
+_FEW_STEPS = 100
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Job:
     seed: int
     threads: int
     memory: int
+    skip_faulty: bool
     quiet: bool
 
 
@@ -54,11 +59,24 @@ def conduct(job: Job) -> ModelFile:
     training, validation = job.training, job.validation
     if validation is None:
         training, validation = held_out.hold_out(training, job.seed)
-    with _torch_threads(max(1, job.threads // 2)):
-        run = Run(training, validation, schedule, job.seed, job.memory, job.initial, job.min_size)
-        run.start(job.checkpoint)
-        interrupted = _train(run, job)
-        graph = run.best_graph() if interrupted else run.export()
+    run = Run(training, validation, schedule, job.seed, job.memory, job.initial, job.min_size)
+    if job.checkpoint and job.checkpoint.exists():
+        checkpoint.resume(run, job.checkpoint)
+    with _torch_threads(max(1, job.threads // 2)), _ctrl_c_stops(run):
+        run.start()
+        if run.store.unreadable and not job.skip_faulty:
+            raise next(iter(run.store.unreadable.values()))
+        _train(run, job)
+        for error in run.store.unreadable.values():
+            warnings.warn(f"not trained on: {error}", stacklevel=3)
+        return _conclude(run, job)
+
+
+def _conclude(run: Run, job: Job) -> ModelFile:
+    schedule = run.schedule
+    interrupted = schedule.stop.is_set() and schedule.progress(run.scanner.steps) < 1
+    # A finished run's last networks are its best, whatever a few held-out pictures say.
+    graph = run.best[1] if interrupted and run.best else run.export()
     draft = package(graph, run.settings, {})
     searched = held_out.search_pictures(
         draft, run.validation.pictures, schedule.deadline(_SCORING_SHARE)
@@ -76,8 +94,7 @@ def conduct(job: Job) -> ModelFile:
     return model
 
 
-def _train(run: Run, job: Job) -> bool:
-    """Run the remaining rounds, and tell whether Ctrl-C cut them short."""
+def _train(run: Run, job: Job) -> None:
     lanes = min(2, job.threads)
     inherit = (torch.get_num_threads(),)
     with (
@@ -87,16 +104,32 @@ def _train(run: Run, job: Job) -> bool:
         try:
             while not run.finished:
                 run.advance(workers, lanes, on_step)
-                if job.checkpoint:
-                    run.save(job.checkpoint)
+                if job.checkpoint and not run.schedule.stop.is_set():
+                    checkpoint.save(run, job.checkpoint)
                 on_round()
-        except KeyboardInterrupt:
-            if not run.rounds:
-                raise  # nothing worth keeping has been learnt
-            return True
-        finally:
-            run.schedule.stop.set()
-    return False
+        except BaseException:
+            run.schedule.stop.set()  # or leaving the pool would wait for the whole round
+            raise
+
+
+@contextmanager
+def _ctrl_c_stops(run: Run) -> Iterator[None]:
+    """Once there is a model worth keeping, Ctrl-C only ends the learning: saving goes on."""
+
+    def on_interrupt(*_: object) -> None:
+        if not run.rounds:
+            raise KeyboardInterrupt
+        run.schedule.stop.set()
+
+    usual = signal.default_int_handler
+    ours = current_thread() is main_thread() and signal.getsignal(signal.SIGINT) is usual
+    if ours:
+        signal.signal(signal.SIGINT, on_interrupt)
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGINT, usual)
 
 
 @contextmanager
@@ -143,18 +176,29 @@ def _facts(run: Run, job: Job, pairs: list[scoring.Pair], interrupted: bool) -> 
         "steps": [run.scanner.steps, run.verifier.steps],
         "device": run.scanner.device.type,
         "interrupted": interrupted,
-        "training_pictures": len(run.training.pictures),
-        "training_objects": int((~run.store.objects.ignored).sum()),
+        "training_pictures": int(run.store.seen.sum()),
+        "training_objects": sum(_objects_seen(run)),
+        "unused_pictures": int((~run.store.seen).sum()),
         "held_out_pictures": len(pairs),
         "held_out_objects": scores.curve.objects,
         "held_out_ap50": round(scores.ap50, 4) if scores.curve.objects else None,
     }
 
 
+def _objects_seen(run: Run) -> list[int]:
+    objects = run.store.objects
+    seen = objects.class_id[~objects.ignored & run.store.seen[objects.picture]]
+    return np.bincount(seen, minlength=len(run.settings.class_names)).tolist()
+
+
 def _verdict(facts: dict[str, Any], threshold: float) -> str:
     start = "Interrupted; kept the best model so far. " * facts["interrupted"]
+    if facts["unused_pictures"]:
+        start += f"{facts['unused_pictures']:,} pictures went unused; a longer run sees more. "
+    if min(facts["steps"]) < _FEW_STEPS:
+        start += f"With only {min(facts['steps'])} steps, the model has had little time to learn. "
     if facts["held_out_ap50"] is None:
-        return f"{start}There is no score: too few pictures to hold any objects out."
+        return f"{start}There is no score: no held-out picture shows an object."
     return (
         f"{start}AP50 {facts['held_out_ap50']:.3f} on {facts['held_out_objects']:,} objects in "
         f"{facts['held_out_pictures']:,} held-out pictures. Threshold {threshold:g}."
@@ -162,7 +206,7 @@ def _verdict(facts: dict[str, Any], threshold: float) -> str:
 
 
 def _record(run: Run, model: ModelFile, pairs: list[scoring.Pair]) -> TrainingRecord:
-    settings, objects = model.settings, run.store.objects
+    settings = model.settings
     seen = [run.training.pictures[index] for index in np.flatnonzero(run.store.resident)]
     reviewed = held_out.search_pictures(
         model, seen[:_MOST_REVIEWED], run.schedule.deadline(_REVIEW_SHARE)
@@ -172,13 +216,12 @@ def _record(run: Run, model: ModelFile, pairs: list[scoring.Pair]) -> TrainingRe
         for learner in (run.scanner, run.verifier)
     )
     zoom = verifier.shape[1] // scanner.shape[1]
-    counts = np.bincount(objects.class_id[~objects.ignored], minlength=len(settings.class_names))
     return TrainingRecord(
         class_names=settings.class_names,
         threshold=settings.threshold,
         rounds=run.rounds,
-        training_pictures=len(run.training.pictures),
-        training_objects=counts.tolist(),
+        training_pictures=model.training["training_pictures"],
+        training_objects=_objects_seen(run),
         held_out=pairs,
         trained_on=held_out.paired(reviewed, settings),
         filters=np.concatenate([scanner.repeat(zoom, 1).repeat(zoom, 2), verifier]),

@@ -77,6 +77,7 @@ def _weights(graph: onnx.GraphProto) -> Iterator[Weights]:
 def _fill(layers: list[Layer], weights: list[Weights], pixels: Tensor) -> None:
     features = as_input(pixels)
     for layer, (weight, bias) in zip(layers, weights, strict=True):
+        weight, bias = weight.to(pixels.device), bias.to(pixels.device)
         if layer is layers[0]:
             bias = bias + PIXEL_MEAN * weight.sum(dim=(1, 2, 3))
             weight = weight.permute(0, 2, 3, 1).reshape(len(weight), weight.shape[2], -1, 3)

@@ -1,0 +1,69 @@
+"""Saving a run between rounds, and taking it up again."""
+
+import json
+import zlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+
+from keeneye.archive import load_archive, save_archive
+from keeneye.errors import ModelError
+from keeneye.training.mining import Mistakes
+from keeneye.training.record import Round
+from keeneye.training.run import Run
+
+
+def save(run: Run, path: Path) -> None:
+    assert run.best is not None
+    parts: dict[str, dict[str, Any]] = {
+        "scanner": run.scanner.state(),
+        "verifier": run.verifier.state(),
+        "mistakes": run.mistakes._asdict(),
+        "run": {
+            "best": np.frombuffer(run.best[1].SerializeToString(), np.uint8),
+            "seen": run.store.seen,
+        },
+    }
+    facts = {
+        "run": _fingerprint(run),
+        "rounds": run.rounds,
+        "best": run.best[0],
+        "scored": len(run.scored),
+    }
+    arrays = {f"{part}/{name}": parts[part][name] for part in parts for name in parts[part]}
+    save_archive(path, "checkpoint", facts, arrays)
+
+
+def resume(run: Run, path: Path) -> None:
+    facts, arrays = load_archive(path, "checkpoint")
+    if facts.get("run") != _fingerprint(run):
+        raise ModelError(
+            f"{path}: saved by a run with other labels or settings; "
+            "repeat those, or delete it to start afresh"
+        )
+    parts: dict[str, dict[str, Any]] = {}
+    for key, array in arrays.items():
+        part, name = key.split("/")
+        parts.setdefault(part, {})[name] = array
+    run.scanner.restore(parts["scanner"])
+    run.verifier.restore(parts["verifier"])
+    run.mistakes = Mistakes(**parts["mistakes"])
+    run.best = facts["best"], onnx.load_from_string(parts["run"]["best"].tobytes())
+    run.store.seen = parts["run"]["seen"]
+    run.scored = run.scored[: facts["scored"]]
+    run.rounds = [Round(*row) for row in facts["rounds"]]
+    run.schedule.started -= run.rounds[-1].seconds
+
+
+def _fingerprint(run: Run) -> int:
+    objects, schedule = run.store.objects, run.schedule
+    names = [picture.path.name for picture in run.validation.pictures]
+    options = [asdict(run.settings), names, run.seed, schedule.seconds, schedule.steps]
+    labels = (objects.first, objects.centres, objects.sides, objects.class_id)
+    start = run.initial.content if run.initial else b""
+    return zlib.crc32(
+        b"".join([json.dumps(options).encode(), *map(np.ndarray.tobytes, labels), start])
+    )
