@@ -38,15 +38,19 @@ def train(dataset: Dataset, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     start, scales = time.perf_counter(), {}
     for index, name in enumerate(dataset.class_names):
-        try:
-            scales[index] = _train_class(dataset.with_classes([name]), folder / f"{index}.svm")
-        except RuntimeError as error:
-            print(f"dlib refuses {name}: {' '.join(str(error).split())[:150]}")
+        for strict in (False, True):
+            try:
+                own = dataset.with_classes([name])
+                scales[index] = _train_class(own, folder / f"{index}.svm", strict)
+                break
+            except RuntimeError as error:
+                print(f"dlib refuses {name}: {' '.join(str(error).split())[:150]}")
     record = {"seconds": time.perf_counter() - start, "scales": scales}
     (folder / "record.json").write_text(json.dumps(record))
 
 
-def _train_class(dataset: Dataset, path: Path) -> int:
+def _train_class(dataset: Dataset, path: Path, strict: bool) -> int:
+    """`strict` also drops the boxes that are nearly too small, or that reach the border."""
     sides = np.concatenate([each.xyxy[:, 2:] - each.xyxy[:, :2] for each in dataset.pictures])
     shape = np.sqrt(np.median(sides[:, 0] / sides[:, 1])) ** np.array([1, -1])
     small = float(np.percentile(np.sqrt(sides.prod(axis=1)), 10))
@@ -61,6 +65,12 @@ def _train_class(dataset: Dataset, path: Path) -> int:
         size = np.sqrt((corners[:, 1] - corners[:, 0]).prod(axis=1, keepdims=True))
         centre, half = corners.mean(axis=1), size * shape / 2
         reshaped = np.hstack([centre - half, centre + half - 1])[size[:, 0] >= 0.8 * window]
+        if strict:
+            inside = (reshaped[:, :2] >= _PADDING) & (
+                reshaped[:, 2:] < np.add(rgb.shape[1::-1], _PADDING)
+            )
+            large = (reshaped[:, 2:] - reshaped[:, :2]).prod(axis=1) >= window**2
+            reshaped = reshaped[inside.all(axis=1) & large]
         boxes.append([dlib.rectangle(*box) for box in reshaped.round().astype(int).tolist()])
 
     options = dlib.simple_object_detector_training_options()

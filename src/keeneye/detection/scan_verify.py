@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +43,8 @@ class Candidates(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def rows(self, wanted: NDArray[np.bool_]) -> "Candidates":
-        return Candidates(*(np.asarray(field)[wanted] for field in self))
+        fields: tuple[Any, ...] = self
+        return Candidates(*(field[wanted] for field in fields))
 
     def moved(
         self, factors: tuple[float, float], shift: tuple[float, float] = (0, 0)
