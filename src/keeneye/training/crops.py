@@ -66,14 +66,14 @@ class CropSampler:
         views = Views(pictures, centres, matrix, anchors)
         # A black strip along one side stands for the border of a picture.
         visible = np.tile([0.0, 0.0, 1.0, 1.0], (count, 1))
-        cut = np.flatnonzero(painter.chance(0.08, count))
+        cut = np.flatnonzero(painter.mishap(0.08, count))
         side, depth = rng.integers(0, 4, len(cut)), rng.uniform(0.15, 0.42, len(cut))
         visible[cut, side] = np.where(side < 2, depth, 1 - depth)
         areas = visible * extents[:, None]
         canvases = np.zeros((count, *[int(extents.max())] * 2, 3), np.uint8)
         painter.paint(canvases, np.arange(count), areas, views, extents / settings.context)
         units = 2 * anchors / settings.context
-        hide = np.flatnonzero(painter.chance(0.18, count) & (extents > 40))
+        hide = np.flatnonzero(painter.mishap(0.18, count) & (extents > 40))
         painter.occlude(canvases, hide, anchors[hide], units[hide])
         on_object = np.flatnonzero(rows >= 0)
         return Crops(
@@ -109,7 +109,7 @@ class CropSampler:
         painter, count, size = self._painter, len(pictures), self._settings.crop_size
         native = np.sqrt(windows.prod(axis=1)) / painter.store.reduction[pictures]
         most = np.minimum(1.15 * native, 2 * size)
-        least = np.minimum(0.85 * most, np.where(painter.chance(0.16, count), size / 2.5, size))
+        least = np.minimum(0.85 * most, np.where(painter.mishap(0.16, count), size / 2.5, size))
         return np.maximum(painter.log_uniform(least, most, count), 8).round().astype(np.int64)
 
     def _targets(

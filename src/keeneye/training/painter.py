@@ -91,6 +91,10 @@ class Painter:
     def chance(self, probability: float, count: int) -> NDArray[np.bool_]:
         return self.rng.random(count) < probability
 
+    def mishap(self, probability: float, count: int) -> NDArray[np.bool_]:
+        """Which views suffer a rare kind of damage."""
+        return self.chance(probability * self.augmentation.harshness, count)
+
     def log_uniform(self, low: Reals | float, high: Reals | float, count: int) -> Reals:
         return low * np.divide(high, low) ** self.rng.random(count)
 
@@ -145,15 +149,15 @@ class Painter:
     def develop(self, canvases: Pixels, extents: NDArray[np.int64], size: int) -> Pixels:
         """Give each canvas the look of some other camera, and bring it to `size` a side."""
         rng, count, colour = self.rng, len(canvases), self.augmentation.colour
-        for index in np.flatnonzero(self.chance(0.06, count)):
+        for index in np.flatnonzero(self.mishap(0.06, count)):
             used = canvases[index, : extents[index], : extents[index]]
             Image.fromarray(used).save(
                 file := io.BytesIO(), "JPEG", quality=int(rng.integers(15, 70))
             )
             used[:] = np.asarray(Image.open(file))
         # Resampling has softened the picture already, so it is sharpened more often than not.
-        blur = np.where(self.chance(0.1, count), 0.28, -0.1) + rng.uniform(-0.12, 0.1, count)
-        grey = self.chance(0.12 * (colour == 1), count)
+        blur = np.where(self.mishap(0.1, count), 0.28, -0.1) + rng.uniform(-0.12, 0.1, count)
+        grey = self.mishap(0.12 * (colour == 1), count)
         gain = rng.normal(0, 0.08 + 0.1 * colour, (count, 1))
         looks = np.column_stack(
             [
@@ -182,7 +186,7 @@ class Painter:
     ) -> None:
         steps = np.sqrt(np.abs(views.determinant()))
         # Reading a coarser level than needed is a strong blur that costs nothing.
-        soft = self.chance(0.06, len(steps)) & blurrable
+        soft = self.mishap(0.06, len(steps)) & blurrable
         blur = np.where(soft, self.rng.uniform(2, 6, len(steps)), 1)
         levels, scale = self.store.level_for(views.picture, steps * blur)
         origin = views.centre[:, :, None] - views.matrix @ views.anchor[:, :, None]

@@ -24,6 +24,8 @@ class Augmentation:
     """Which keypoint each becomes in a mirror; None if the names do not tell."""
     colour: float
     """From 0 to 1: how far colours may drift."""
+    harshness: float
+    """From 1 up: how much more often than usual a view is blurred, cut or covered."""
 
 
 def plan_settings(dataset: Dataset, min_size: float | None = None) -> Settings:
@@ -77,6 +79,7 @@ def plan_augmentation(dataset: Dataset, objects: Objects) -> Augmentation:
         tilt=round((48 if dataset.keypoint_names else 20) * squareness),
         mirrored_keypoints=_mirror_order(dataset.keypoint_names),
         colour=1.0 if single else 0.4,  # colour may be all that tells two classes apart
+        harshness=float(np.clip((10_000 / len(sides)) ** 0.3, 1, 2.5)),  # few are soon memorised
     )
 
 

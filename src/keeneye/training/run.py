@@ -29,7 +29,7 @@ from keeneye.training.tiles import TileSampler
 from keeneye.training.warm_start import warm_start
 
 _MINING_THRESHOLD = 0.15  # below the runtime's, so that the verifier also learns the near misses
-_CONTINUING_RATE = 0.3
+_WARM_RATE = 0.3  # of the learning rate: larger steps would undo what the weights already know
 # Shares of a timed run: for mining and scoring; for loading at the start, and again between rounds.
 _CHORE_SHARE, _LOADING_SHARE = 0.06, 0.1
 
@@ -50,7 +50,8 @@ class Run:
         if initial and continues(initial, training):
             self.settings = continue_settings(self.settings, initial.settings)
             self.settings = replace(self.settings, min_size=min_size or self.settings.min_size)
-            schedule.caution = _CONTINUING_RATE
+        if initial:
+            schedule.caution = _WARM_RATE
         self.training = training.with_classes(self.settings.class_names)
         self.validation = validation.with_classes(self.settings.class_names)
         self.rounds: list[Round] = []

@@ -60,7 +60,7 @@ class TileSampler:
         views = Views(pictures, centres, painter.turns(pieces) * steps[:, None, None], anchors)
         canvases = np.zeros((count, TILE, TILE, 3), np.uint8)
         painter.paint(canvases, tile, areas, views, size / steps)
-        hide = painter.chance(0.12, pieces) & (size / steps > 20)
+        hide = painter.mishap(0.12, pieces) & (size / steps > 20)
         painter.occlude(canvases, tile[hide], anchors[hide], (sides / steps[:, None])[hide])
         boxes = self._boxes(views, tile, areas)
         return Tiles(
