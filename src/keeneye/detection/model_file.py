@@ -58,7 +58,7 @@ class Settings:
     """Boxes of one class with a larger IoU are the same object."""
     nesting: float
     """So are boxes of one class that share more than this part of the smaller one."""
-    proposal_threshold: float = 0.2
+    proposal_threshold: float = 0.25
     calibration: tuple[float, float, float] = (1.0, 0.9, 0.0)
     """Weights of the scanner's logit, the verifier's logit and 1 in the confidence's logit."""
     threshold: float = 0.5
