@@ -25,7 +25,7 @@ def one_by_one(boxes, scores, overlap, nesting, classes):
 @pytest.mark.parametrize("seed", range(25))
 def test_agrees_with_the_plain_algorithm(seed, monkeypatch):
     rng = np.random.default_rng(seed)
-    monkeypatch.setattr(suppression, "_PAIRS_AT_ONCE", rng.choice([7, 1 << 20]))
+    monkeypatch.setattr(suppression, "_BLOCK", rng.choice([7, 64]))
     count = rng.integers(0, 60)
     corner = rng.uniform(0, 80, (count, 2))
     boxes = np.hstack([corner, corner + rng.uniform(5, 50, (count, 2))]).astype(np.float32)

@@ -44,7 +44,7 @@ def select(
     wanted = (every.confidence >= threshold) & (sides.min(axis=1) >= 2)
     if cutoff:
         wanted &= (found.xyxy[:, 2:] - found.xyxy[:, :2]).max(axis=1) >= cutoff
-    rows = np.flatnonzero(wanted)
+    rows = wanted.nonzero()[0]
     classes = every.class_id[rows] if len(settings.class_names) > 1 else None
     rows = rows[
         suppress(

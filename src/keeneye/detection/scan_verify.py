@@ -19,8 +19,9 @@ T = TypeVar("T")
 
 _BAND = 1 << 20  # pixels scanned in one call, which bounds the networks' memory
 _MARGINS = {Stage.FINE: 32, Stage.COARSE: 80}  # how far each head sees beyond a cell
+_FINE_HANDICAP = 5  # in steps of the score: the shallow head raises more false alarms
 _CROPS_AT_ONCE = 64
-_MOVED, _PROMISING = 0.08, -1.0  # a share of the box's size; a logit of the verifier
+_MOVED, _PROMISING = 0.13, -1.0  # a share of the box's size; a logit of the verifier
 _DETAIL = 20  # a picture may shrink until its smallest object has this size
 _COARSE_FROM = 24  # from this size up, objects are big enough to find in the halved picture
 _FINE_FROM = 8  # below this size the picture is enlarged first
@@ -116,10 +117,7 @@ class ScanVerify:
 
     def _find(self, rgb: Pixels, smallest: float) -> Candidates:
         pyramid = Pyramid(self.model, rgb)
-        cells = self._scan(Stage.COARSE, pyramid.packed, geometry.COARSE)
-        cells[:, 1:3], cells[:, 3:] = pyramid.unpack(cells[:, 1:3], cells[:, 3:])
-        if smallest < _COARSE_FROM:
-            cells = np.concatenate([cells, self._scan(Stage.FINE, pyramid.full, geometry.FINE)])
+        cells = self._scan(pyramid, fine=smallest < _COARSE_FROM)
         cells = cells[sizes(cells[:, 3:]) >= 0.6 * smallest]
         boxes = corners(cells[:, 1:3], cells[:, 3:])
         cells = cells[suppress(boxes, cells[:, 0], self._settings.overlap + 0.1)]
@@ -130,7 +128,7 @@ class ScanVerify:
     def _look_again(self, pyramid: Pyramid, found: Candidates, size: Floats) -> None:
         """Verify once more the promising boxes that moved far: they were seen off centre."""
         moved = np.abs(found.xyxy - found.proposals).max(axis=1) > _MOVED * size
-        rows = np.flatnonzero(moved & (found.logits[:, 1] > _PROMISING))
+        rows = (moved & (found.logits[:, 1] > _PROMISING)).nonzero()[0]
         if len(rows):
             again = self._verify(
                 pyramid, *centres_and_sides(found.xyxy[rows]), found.logits[rows, 0]
@@ -139,37 +137,50 @@ class ScanVerify:
             for first, second in zip(found[1:], again[1:], strict=True):
                 np.asarray(first)[rows] = second
 
-    def _scan(self, stage: Stage, canvas: Pixels, head: geometry.Head) -> Floats:
+    def _scan(self, pyramid: Pyramid, fine: bool) -> Floats:
         """Logit, centre, width and height for each cell that outscores its neighbours."""
+        # The coarse map lies above the fine one, each within a border of lowest scores.
+        split = len(pyramid.packed) // CELL + 1
+        stride = max(pyramid.packed.shape[1], pyramid.full.shape[1]) // CELL + 2
+        maps = np.zeros((split + fine * len(pyramid.full) // CELL + 2, stride, 5), np.uint8)
+        self._map(Stage.COARSE, pyramid.packed, maps[1:, 1:])
+        if fine:
+            self._map(Stage.FINE, pyramid.full, maps[split + 1 :, 1:])
+        scores = maps[..., 0].flatten()
+        wanted = scores >= self._lowest_byte
+        wanted[split * stride :] = scores[split * stride :] >= self._lowest_byte + _FINE_HANDICAP
+        likely = wanted.nonzero()[0]
+        around = np.array([-stride - 1, -stride, 1 - stride, -1, 1, stride - 1, stride, stride + 1])
+        peaks = likely[scores[likely] >= scores[around[:, None] + likely].max(axis=0)]
+        cells: Floats = (maps.reshape(-1, 5)[peaks] - np.float32(MAP_ZERO)) * MAP_STEPS
+        row, column = np.divmod(peaks, stride)
+        count = row.searchsorted(split)
+        row[count:] -= split
+        centres, sides = cells[:, 1:3], cells[:, 3:]
+        centres[:] = (centres + np.array([column, row]).T - 0.5) * CELL
+        np.exp(sides, out=sides)
+        sides[count:] *= geometry.FINE.typical
+        centres[:count], sides[:count] = pyramid.unpack(
+            centres[:count], sides[:count] * geometry.COARSE.typical
+        )
+        return cells
+
+    def _map(self, stage: Stage, canvas: Pixels, out: Pixels) -> None:
+        """Run one head over a canvas, band by band, into the top left of `out`."""
         height, width = canvas.shape[:2]
         if not canvas.size:
-            return np.empty((0, 5), np.float32)
+            return
         margin = _MARGINS[stage]
         rows = max(8 * margin, _BAND // width // ALIGNMENT * ALIGNMENT)
-        # A border of lowest scores gives every cell eight neighbours.
-        maps = np.zeros((height // CELL + 2, width // CELL + 2, 5), np.uint8)
 
         def scan_band(top: int) -> None:
             start, count = max(0, top - margin), min(rows, height - top) // CELL
             band = canvas[start : top + rows + margin]
             cells = self.model.run(stage, band.reshape(1, len(band), -1, 3 * STEM))
-            cells = cells.reshape(-1, width // CELL, 5)
-            maps[top // CELL + 1 :][:count, 1:-1] = cells[(top - start) // CELL :][:count]
+            cells = cells.reshape(-1, width // CELL, 5)[(top - start) // CELL :]
+            out[top // CELL :][:count, : width // CELL] = cells[:count]
 
         self._each(scan_band, range(0, height, rows))
-        stride = maps.shape[1]
-        flat = maps.reshape(-1, 5)
-        scores = np.ascontiguousarray(flat[:, 0])
-        likely = np.flatnonzero(scores >= self._lowest_byte)
-        around = np.array([-stride - 1, -stride, 1 - stride, -1, 1, stride - 1, stride, stride + 1])
-        peaks = likely[scores[likely] >= scores[around[:, None] + likely].max(axis=0)]
-        cells: Floats = (flat[peaks].astype(np.float32) - MAP_ZERO) * MAP_STEPS
-        row, column = np.divmod(peaks, stride)
-        cells[:, 1] += column
-        cells[:, 2] += row
-        cells[:, 1:3] = (cells[:, 1:3] - 0.5) * CELL
-        cells[:, 3:] = np.exp(cells[:, 3:]) * head.typical
-        return cells
 
     def _verify(
         self, pyramid: Pyramid, centres: Floats, sides: Floats, scanner_logits: Floats
@@ -195,7 +206,7 @@ class ScanVerify:
         return Candidates(
             proposals=corners(centres, sides),
             xyxy=corners(
-                centres + values[:, 1:3] * unit, np.exp(values[:, 3:5].clip(-2, 2)) * unit
+                centres + values[:, 1:3] * unit, np.exp(np.minimum(values[:, 3:5], 2)) * unit
             ),
             logits=np.array([scanner_logits, values[:, 0]]).T,
             class_id=class_logits.argmax(axis=1),

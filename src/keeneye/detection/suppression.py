@@ -1,12 +1,14 @@
 """Keeping one box for each object."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
-from keeneye.detection.boxes import Floats, areas
+from keeneye.detection.boxes import Floats, areas, intersections
 
 _SAME_BOX = 0.7  # above this IoU even boxes of different classes are one object
-_PAIRS_AT_ONCE = 1 << 20
+_BLOCK = 64
 
 
 def suppress(
@@ -21,50 +23,36 @@ def suppress(
     One box repeats another of its class if their IoU is above `overlap`, or if they share more
     than `nesting` of the smaller one.
     """
-    order = np.argsort(-scores, kind="stable")
+    order = (-scores).argsort(kind="stable")
     if len(order) < 2:
         return order
-    better, worse = _repeats(
-        boxes[order], overlap, nesting, None if classes is None else classes[order]
-    )
-    # Iterating to a fixed point gives what going through the boxes one by one would.
-    alive = np.ones(len(order), bool)
-    while True:
-        survivors = np.ones(len(order), bool)
-        survivors[worse[alive[better]]] = False
-        if (survivors == alive).all():
-            return order[alive]
-        alive = survivors
-
-
-def _repeats(
-    boxes: Floats, overlap: float, nesting: float, classes: NDArray[np.int64] | None
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The lower and the higher row of each repeating pair, by a sweep from left to right."""
-    by_left = np.argsort(boxes[:, 0])
-    boxes = boxes[by_left]
-    _, top, right, bottom = columns = np.ascontiguousarray(boxes.T)
+    boxes, kinds = boxes.take(order, axis=0), None if classes is None else classes[order]
     area = areas(boxes)
-    rows = np.arange(len(boxes))
-    reach = np.maximum(np.searchsorted(columns[0], right) - rows - 1, 0)
-    found = []
-    chunk = max(1, _PAIRS_AT_ONCE // max(1, int(reach.max())))
-    for start in range(0, len(boxes), chunk):
-        counts = reach[start : start + chunk]
-        ends = counts.cumsum()
-        one = rows[start : start + chunk].repeat(counts)
-        other = one + np.arange(1, ends[-1] + 1) - (ends - counts).repeat(counts)
-        height = np.minimum(bottom[one], bottom[other]) - np.maximum(top[one], top[other])
-        touching = np.flatnonzero(height > 0)
-        one, other = one[touching], other[touching]
-        shared = height[touching] * (np.minimum(right[one], right[other]) - columns[0][other])
-        union = area[one] + area[other] - shared
+    pairs = []
+    for rows, columns in _blocks(boxes):
+        shared = intersections(boxes[rows], boxes[columns])
+        union = area[rows, None] + area[columns] - shared
         same = shared > overlap * union
         if nesting < 1:
-            same |= shared > nesting * np.minimum(area[one], area[other])
-        one, other = by_left[one], by_left[other]
-        if classes is not None:
-            same = np.where(classes[one] == classes[other], same, shared > _SAME_BOX * union)
-        found.append((one[same], other[same]))
-    one, other = np.concatenate(found, axis=1)
-    return np.minimum(one, other), np.maximum(one, other)
+            same |= shared > nesting * np.minimum(area[rows, None], area[columns])
+        if kinds is not None:
+            same = np.where(kinds[rows, None] == kinds[columns], same, shared > _SAME_BOX * union)
+        one, other = same.nonzero()
+        pairs += zip(rows[one].tolist(), columns[other].tolist(), strict=True)
+    ousted = set()
+    for better, worse in sorted((min(pair), max(pair)) for pair in pairs if pair[0] != pair[1]):
+        if better not in ousted:
+            ousted.add(worse)
+    return order[[row for row in range(len(order)) if row not in ousted]] if ousted else order
+
+
+def _blocks(boxes: Floats) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    """Rows to compare, sweeping downwards, so that a crowd costs far less than all pairs."""
+    by_top = boxes[:, 1].argsort()
+    if len(boxes) <= _BLOCK:
+        yield by_top, by_top
+        return
+    tops = boxes[by_top, 1]
+    for start in range(0, len(boxes), _BLOCK):
+        rows = by_top[start : start + _BLOCK]
+        yield rows, by_top[start : tops.searchsorted(boxes[rows, 3].max())]
