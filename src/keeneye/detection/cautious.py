@@ -1,5 +1,6 @@
 """Detection for redaction, where a miss costs more than a false alarm."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,12 @@ from keeneye.detection.detections import Detections
 from keeneye.detection.detector import Detector
 from keeneye.detection.model_file import ModelFile
 from keeneye.detection.suppression import suppress
-from keeneye.media.pictures import Picture, PictureSource
+from keeneye.media.pictures import Picture, PictureSource, open_picture
 
-_CAUTION = 0.4  # the share of the model's own threshold
+# A false alarm costs what it hides. So the threshold, as a share of the model's own, runs from the
+# first figure for a speck to the second for a box of `_LARGE` times the picture's side.
+_CAUTION, _LARGE = (0.07, 0.6), 0.16
+_EAGERNESS = 0.7  # scales the scanner's threshold
 _SURE = 0.8
 _INSIDE = 0.9
 _UPWARDS = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)], np.float32)
@@ -26,17 +30,20 @@ class CautiousDetector(Detector):
     def __init__(
         self, model: ModelFile, min_size: float | str | None, threads: int, quarter_turns: bool
     ) -> None:
-        super().__init__(model, None, min_size, threads, quarter_turns)
-        self._usual = model.settings
+        self._usual = usual = model.settings
+        eager = copy(model)
+        eager.settings = replace(usual, proposal_threshold=_EAGERNESS * usual.proposal_threshold)
+        super().__init__(eager, _CAUTION[0] * usual.threshold, min_size, threads, quarter_turns)
         # Suppression has to wait: a false alarm that is dropped later must not have ousted a face.
         self._selection = replace(model.settings, overlap=1.0, nesting=1.0)
-        self.threshold *= _CAUTION
 
     def __call__(self, image: PictureSource | Picture) -> Detections:
-        found = super().__call__(image)
+        picture, usual = open_picture(image), self._usual
+        found = super().__call__(picture)
+        size = np.sqrt(areas(found.xyxy) / (picture.width * picture.height))
+        found = found[found.confidence >= usual.threshold * np.interp(size, (0, _LARGE), _CAUTION)]
         if self.quarter_turns and self.class_names == ("face",):
             found = self._likely_way_up(found)
-        usual = self._usual
         found = found[suppress(found.xyxy, found.confidence, usual.overlap, 1, found.class_id)]
         # A box gives way only to a better one around it, never to a small one inside it.
         inside = intersections(found.xyxy, found.xyxy) > _INSIDE * areas(found.xyxy)

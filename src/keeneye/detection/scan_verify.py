@@ -22,8 +22,7 @@ _MARGINS = {Stage.FINE: 32, Stage.COARSE: 80}  # how far each head sees beyond a
 _FINE_HANDICAP = 5  # in steps of the score: the shallow head raises more false alarms
 _CROPS_AT_ONCE = 64
 _MOVED, _PROMISING = 0.13, -1.0  # a share of the box's size; a logit of the verifier
-_DETAIL = 20  # a picture may shrink until its smallest object has this size
-_COARSE_FROM = 24  # from this size up, objects are big enough to find in the halved picture
+_COARSE_FROM = 2 * geometry.COARSE.smallest  # large enough to find in the halved picture
 _FINE_FROM = 8  # below this size the picture is enlarged first
 
 
@@ -76,7 +75,7 @@ class ScanVerify:
 
     def reduction(self, min_size: float) -> int:
         """The power of two by which a picture can shrink and still show such objects well."""
-        return 1 << max(0, math.floor(math.log2(min_size * self._squareness / _DETAIL)))
+        return 1 << max(0, math.floor(math.log2(min_size * self._squareness / _COARSE_FROM)))
 
     def find(self, rgb: Pixels, min_size: float) -> Candidates:
         """Every candidate whose longer side may be `min_size` or more."""
