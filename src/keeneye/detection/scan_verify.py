@@ -21,7 +21,7 @@ _BAND = 1 << 20  # pixels scanned in one call, which bounds the networks' memory
 _MARGINS = {Stage.FINE: 32, Stage.COARSE: 80}  # how far each head sees beyond a cell
 _FINE_HANDICAP = 5  # in steps of the score: the shallow head raises more false alarms
 _CROPS_AT_ONCE = 64
-_MOVED, _PROMISING = 0.13, -1.0  # a share of the box's size; a logit of the verifier
+_MOVED, _PROMISING = 0.1, -1.0  # a share of the box's size; a logit of the verifier
 _COARSE_FROM = 2 * geometry.COARSE.smallest  # large enough to find in the halved picture
 _FINE_FROM = 8  # below this size the picture is enlarged first
 
