@@ -84,9 +84,18 @@ def draw(tables: dict[str, Table], path: Path) -> None:
                 for detector, row in tables[name].items()
                 if family == _family(detector)
             }
-            for detector, point in members.items():
+            for rank, (detector, point) in enumerate(sorted(members.items(), key=lambda m: m[1])):
+                # Neighbours' names go to different sides, so that they do not collide.
+                below = family == "keeneye" or (not family and rank % 2)
                 axes.annotate(
-                    detector, point, (5, -9), textcoords="offset points", color=color, size=8
+                    detector.replace(", ", "\n"),
+                    point,
+                    (0, -7 if below else 6),
+                    textcoords="offset points",
+                    ha="center",
+                    va="top" if below else "bottom",
+                    color=color,
+                    size=8,
                 )
             if members:
                 axes.plot(
