@@ -28,7 +28,7 @@ def suppress(
         return order
     boxes, kinds = boxes.take(order, axis=0), None if classes is None else classes[order]
     area = areas(boxes)
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     for rows, columns in _blocks(boxes):
         shared = intersections(boxes[rows], boxes[columns])
         union = area[rows, None] + area[columns] - shared
