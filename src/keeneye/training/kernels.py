@@ -1,26 +1,13 @@
 """The two pixel loops of augmentation, compiled by Numba."""
 
-import contextlib
-from collections.abc import Callable
-from typing import ParamSpec, cast
-
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from keeneye.compiling import compiled
 from keeneye.detection.pyramid import Pixels
 
-P = ParamSpec("P")
 
-
-def _compiled(function: Callable[P, None]) -> Callable[P, None]:
-    kernel = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
-    with contextlib.suppress(RuntimeError):  # raised where no folder is writable
-        kernel.enable_caching()
-    return cast("Callable[P, None]", kernel)
-
-
-@_compiled
+@compiled
 def paint(
     canvases: Pixels,
     buffer: Pixels,
@@ -81,7 +68,7 @@ def paint(
                     canvas[np.uint64(y), np.uint64(x), channel] = value
 
 
-@_compiled
+@compiled
 def develop(
     canvases: Pixels,
     extents: NDArray[np.int64],
