@@ -5,21 +5,23 @@ from numpy.typing import NDArray
 
 from keeneye.detection.boxes import Floats
 from keeneye.detection.detections import Detections
-from keeneye.detection.model_file import Settings
-from keeneye.detection.pyramid import Pixels
-from keeneye.detection.scan_verify import Candidates, ScanVerify
+from keeneye.detection.finder import Candidates, Finder, Pixels, Traits
 from keeneye.detection.suppression import suppress
+from keeneye.errors import MediaError
 from keeneye.media.pictures import Picture
 
 
 def search(
-    finder: ScanVerify, picture: Picture, min_size: float, quarter_turns: bool = False
+    finder: Finder, picture: Picture, min_size: float, quarter_turns: bool = False
 ) -> Candidates:
     """Candidates in pixels of the upright picture, which is decoded no larger than needed."""
     rgb = picture.rgb(finder.reduction(min_size))
     height, width = rgb.shape[:2]
     min_size *= width / picture.width
-    found = finder.find(rgb, min_size)
+    try:
+        found = finder.find(rgb, min_size)
+    except MediaError as error:
+        raise MediaError(f"{picture.name}: {error}") from error
     if quarter_turns:
         others = [
             _turn_back(finder.find(_turn(rgb, turns), min_size), turns, width, height)
@@ -33,7 +35,7 @@ def search(
 
 def select(
     found: Candidates,
-    settings: Settings,
+    settings: Traits,
     frame: tuple[int, int],
     threshold: float,
     cutoff: float = 0.0,
@@ -54,7 +56,7 @@ def select(
     return rows, every[rows]
 
 
-def as_detections(found: Candidates, settings: Settings, frame: tuple[int, int]) -> Detections:
+def as_detections(found: Candidates, settings: Traits, frame: tuple[int, int]) -> Detections:
     limits = np.array(frame * 2, np.float32)
     return Detections(
         np.minimum(np.maximum(found.xyxy, 0), limits),

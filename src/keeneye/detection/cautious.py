@@ -1,6 +1,5 @@
 """Detection for redaction, where a miss costs more than a false alarm."""
 
-from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -8,14 +7,13 @@ import numpy as np
 from keeneye.detection.boxes import Floats, areas, intersections
 from keeneye.detection.detections import Detections
 from keeneye.detection.detector import Detector
-from keeneye.detection.model_file import ModelFile
+from keeneye.detection.finders import Model, open_finder
 from keeneye.detection.suppression import suppress
 from keeneye.media.pictures import Picture, PictureSource, open_picture
 
 # A false alarm costs what it hides. So the threshold, as a share of the model's own, runs from the
 # first figure for a speck to the second for a box of `_LARGE` times the picture's side.
 _CAUTION, _LARGE = (0.07, 0.6), 0.16
-_EAGERNESS = 0.7  # scales the scanner's threshold
 _SURE = 0.8
 _INSIDE = 0.9
 _UPWARDS = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)], np.float32)
@@ -28,14 +26,13 @@ class CautiousDetector(Detector):
     """
 
     def __init__(
-        self, model: ModelFile, min_size: float | str | None, threads: int, quarter_turns: bool
+        self, model: Model, min_size: float | str | None, threads: int, quarter_turns: bool
     ) -> None:
-        self._usual = usual = model.settings
-        eager = copy(model)
-        eager.settings = replace(usual, proposal_threshold=_EAGERNESS * usual.proposal_threshold)
+        eager = open_finder(model, threads).eager()
+        self._usual = usual = eager.settings
         super().__init__(eager, _CAUTION[0] * usual.threshold, min_size, threads, quarter_turns)
         # Suppression has to wait: a false alarm that is dropped later must not have ousted a face.
-        self._selection = replace(model.settings, overlap=1.0, nesting=1.0)
+        self._selection = replace(usual, overlap=1.0, nesting=1.0)
 
     def __call__(self, image: PictureSource | Picture) -> Detections:
         picture, usual = open_picture(image), self._usual

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 from keeneye.cpus import available_cpus
 from keeneye.detection.candidates import as_detections, search, select
 from keeneye.detection.detections import Detections
-from keeneye.detection.model_file import ModelFile
-from keeneye.detection.scan_verify import ScanVerify
+from keeneye.detection.finders import Model, open_finder
 from keeneye.errors import SettingError
 from keeneye.media.pictures import Picture, PictureSource, open_picture
 
@@ -23,7 +22,7 @@ class Detector:
     """Finds a model's objects in pictures. Share it between threads and processes freely.
 
     Args:
-        model: "face", or the path of a trained model.
+        model: a shipped model's name such as "face", a trained model's path, or a finder.
         threshold: the lowest confidence reported; by default the one chosen in training.
         min_size: the longer side of the smallest object to look for, in pixels or as a
             percentage of the picture's shorter side, such as "3%". Larger is faster.
@@ -33,7 +32,7 @@ class Detector:
 
     def __init__(
         self,
-        model: str | os.PathLike[str] | ModelFile = "face",
+        model: Model = "face",
         threshold: float | None = None,
         min_size: float | str | None = None,
         threads: int | None = None,
@@ -44,25 +43,24 @@ class Detector:
         if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
             raise SettingError(f"threads must be a whole number, 1 or more, not {threads!r}")
         self._min_size = None if min_size is None else _parse_size(min_size)
-        self._file = model if isinstance(model, ModelFile) else ModelFile.open(model)
-        self._finder = ScanVerify(self._file, threads or available_cpus())
-        self._selection = self._file.settings
-        self.model = self._file.name
-        self.threshold = self._file.settings.threshold if threshold is None else float(threshold)
+        self._finder = open_finder(model, threads or available_cpus())
+        self._selection = self._finder.settings
+        self.model = self._finder.name
+        self.threshold = self._selection.threshold if threshold is None else float(threshold)
         self.quarter_turns = quarter_turns
 
     @property
     def class_names(self) -> tuple[str, ...]:
-        return self._file.settings.class_names
+        return self._finder.settings.class_names
 
     @property
     def landmark_names(self) -> tuple[str, ...]:
-        return self._file.settings.landmark_names
+        return self._finder.settings.landmark_names
 
     @property
     def training(self) -> dict[str, Any]:
         """How the model was trained and what it scored on held-out pictures."""
-        return self._file.training
+        return self._finder.training
 
     def __repr__(self) -> str:
         return f"Detector({self.model!r}, threshold={self.threshold:g})"
@@ -71,7 +69,7 @@ class Detector:
         """Detect in a path, a file's bytes, a PIL image or an RGB array."""
         picture = open_picture(image)
         width, height = picture.width, picture.height
-        settings = self._file.settings
+        settings = self._finder.settings
         if self._min_size is None:
             min_size, cutoff = settings.min_size, 0.0
         else:
@@ -89,11 +87,11 @@ class Detector:
             raise SettingError("boxes must be rows of four finite numbers: x1, y1, x2, y2")
         picture = open_picture(image)
         found = self._finder.verify(picture.rgb(), boxes.reshape(-1, 4))
-        return as_detections(found, self._file.settings, (picture.width, picture.height))
+        return as_detections(found, self._finder.settings, (picture.width, picture.height))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as it was trained; this detector's own arguments are not part of it."""
-        self._file.save(path)
+        self._finder.save(path)
 
 
 def _parse_size(size: float | str) -> tuple[float, float]:

@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from keeneye.detection.finder import Traits
 from keeneye.errors import ModelError
 from keeneye.storage import atomic_write
 
@@ -25,6 +26,11 @@ onnxruntime.disable_telemetry_events()
 FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 64 << 20
 SHIPPED = Path(__file__).parent / "models"
+CLASSICAL = {
+    "face-classic": ("classic_finder", "ClassicFinder"),
+    "face-skin": ("skin_finder", "SkinFinder"),
+}
+"""The module and class of each shipped finder that is no ONNX file."""
 
 # The seal is one more ONNX metadata entry, written last so that it can be checked before
 # anything parses the file. Its length is fixed; every later format must keep it.
@@ -41,27 +47,16 @@ class Stage(IntEnum):
     VERIFY = 3
 
 
-@dataclass(frozen=True)
-class Settings:
+@dataclass(frozen=True, kw_only=True)
+class Settings(Traits):
     """What the runtime must know about a model; the trainer takes all of it from the data."""
 
-    class_names: tuple[str, ...]
-    landmark_names: tuple[str, ...]
-    min_size: float
-    """The longer side, in pixels, of the smallest object looked for by default."""
     aspect: float
     """Width over height of a typical object."""
     context: float
     """How many times the object's size the verifier sees."""
     crop_size: int
-    overlap: float
-    """Boxes of one class with a larger IoU are the same object."""
-    nesting: float
-    """So are boxes of one class that share more than this part of the smaller one."""
     proposal_threshold: float = 0.25
-    calibration: tuple[float, float, float] = (1.0, 0.9, 0.0)
-    """Weights of the scanner's logit, the verifier's logit and 1 in the confidence's logit."""
-    threshold: float = 0.5
 
     @classmethod
     def from_mapping(cls, fields: dict[str, Any]) -> Self:
@@ -106,13 +101,16 @@ class ModelFile:
     def open(cls, model: str | os.PathLike[str]) -> Self:
         """Load a shipped model by its name, or any model by its path."""
         name, path = os.fspath(model), locate(model)
+        if model in CLASSICAL:
+            raise ModelError(f"{name}: is a classical detector, with no network to train further")
         try:
             if path.stat().st_size > MAX_MODEL_BYTES:
                 raise ModelError(f"{name}: over {MAX_MODEL_BYTES >> 20} MB, so not a keeneye model")
             return cls(path.read_bytes(), name)
         except OSError as error:
+            names = ", ".join(sorted([*_shipped(), *CLASSICAL]))
             raise ModelError(
-                f"{name}: {error.strerror}; give a model file, or one of: {', '.join(_shipped())}"
+                f"{name}: {error.strerror}; give a model file, or one of: {names}"
             ) from error
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -1,13 +1,11 @@
 """A picture and its halvings in one buffer, so that one scan and one gather serve them all."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from keeneye.detection.boxes import Floats
+from keeneye.detection.finder import Pixels
 from keeneye.detection.geometry import ALIGNMENT, CELL, COARSE
 from keeneye.detection.model_file import ModelFile, Stage
-
-Pixels = NDArray[np.uint8]
 
 _HALVING_BAND = 1 << 18  # pixels at a time: the padded copy then stays in the cache
 

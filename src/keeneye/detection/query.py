@@ -9,7 +9,7 @@ from keeneye.cpus import available_cpus
 from keeneye.detection.cautious import CautiousDetector
 from keeneye.detection.detections import Detections
 from keeneye.detection.detector import Detector
-from keeneye.detection.model_file import ModelFile, locate
+from keeneye.detection.model_file import CLASSICAL, ModelFile, locate
 from keeneye.media.pictures import Picture, PictureSource
 
 
@@ -26,7 +26,7 @@ class Query:
 
     def __post_init__(self) -> None:
         path = Path(self.model)
-        if locate(self.model) == path and path.is_file():
+        if self.model not in CLASSICAL and locate(self.model) == path and path.is_file():
             # Workers have another working folder, and may hold an earlier model of that name.
             status = path.stat()
             object.__setattr__(self, "model", path.absolute())
@@ -57,7 +57,7 @@ def _model_file(model: str | Path, _version: object) -> ModelFile:
 @lru_cache(maxsize=8)
 def _load(query: Query, threads: int) -> Detector:
     name = query.model if isinstance(query.model, str) else Path(query.model)
-    model = _model_file(name, query._version)
+    model = name if name in CLASSICAL else _model_file(name, query._version)
     if query.cautious and query.threshold is None:
         return CautiousDetector(model, query.min_size, threads, query.quarter_turns)
     return Detector(model, query.threshold, query.min_size, threads, query.quarter_turns)

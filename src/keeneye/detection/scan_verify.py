@@ -1,18 +1,21 @@
 """The main finder: a small network proposes boxes, and a larger one looks again at each."""
 
 import math
+import os
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from copy import copy
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from keeneye.detection import geometry
 from keeneye.detection.boxes import Floats, centres_and_sides, corners, sizes
+from keeneye.detection.finder import Candidates, Finder, Pixels
 from keeneye.detection.geometry import ALIGNMENT, CELL, MAP_STEPS, MAP_ZERO, STEM
-from keeneye.detection.model_file import ModelFile, Stage
-from keeneye.detection.pyramid import Pixels, Pyramid, halve
+from keeneye.detection.model_file import ModelFile, Settings, Stage
+from keeneye.detection.pyramid import Pyramid, halve
 from keeneye.detection.suppression import suppress
 
 T = TypeVar("T")
@@ -20,65 +23,41 @@ T = TypeVar("T")
 _BAND = 1 << 20  # pixels scanned in one call, which bounds the networks' memory
 _MARGINS = {Stage.FINE: 32, Stage.COARSE: 80}  # how far each head sees beyond a cell
 _FINE_HANDICAP = 5  # in steps of the score: the shallow head raises more false alarms
+_EAGERNESS = 0.7  # scales the scanner's threshold
 _CROPS_AT_ONCE = 64
 _MOVED, _PROMISING = 0.1, -1.0  # a share of the box's size; a logit of the verifier
 _COARSE_FROM = 2 * geometry.COARSE.smallest  # large enough to find in the halved picture
 _FINE_FROM = 8  # below this size the picture is enlarged first
 
 
-class Candidates(NamedTuple):
-    """Verified boxes, before any threshold or suppression."""
-
-    proposals: Floats
-    """The scanner's boxes."""
-    xyxy: Floats
-    logits: Floats
-    """Shape (n, 2): the scanner's and the verifier's."""
-    class_id: NDArray[np.int64]
-    class_chance: Floats
-    landmarks: Floats
-
-    @classmethod
-    def join(cls, parts: Sequence["Candidates"]) -> "Candidates":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def rows(self, wanted: NDArray[np.bool_]) -> "Candidates":
-        fields: tuple[Any, ...] = self
-        return Candidates(*(field[wanted] for field in fields))
-
-    def moved(
-        self, factors: tuple[float, float], shift: tuple[float, float] = (0, 0)
-    ) -> "Candidates":
-        """The same with x and y multiplied by `factors`, then shifted."""
-        times, plus = np.array([factors * 2, shift * 2], np.float32)
-        return self._replace(
-            proposals=self.proposals * times + plus,
-            xyxy=self.xyxy * times + plus,
-            landmarks=self.landmarks * times[:2] + plus[:2],
-        )
-
-    def confidence(self, calibration: tuple[float, float, float]) -> Floats:
-        logit = self.logits @ np.array(calibration[:2], np.float32) + calibration[2]
-        return (self.class_chance * (0.5 + 0.5 * np.tanh(logit / 2))).astype(np.float32)
-
-
-class ScanVerify:
+class ScanVerify(Finder):
     """Runs a model's scanner over a pyramid, then its verifier over the proposals."""
 
+    settings: Settings
+
     def __init__(self, model: ModelFile, threads: int) -> None:
-        self.model = model
-        self.threads = threads
-        self._settings = settings = model.settings
+        self.model, self.name, self.threads = model, model.name, threads
+        self.settings = settings = model.settings
         self._squareness = math.sqrt(min(settings.aspect, 1 / settings.aspect))
         self._lowest_logit = -math.log(1 / settings.proposal_threshold - 1)
         self._lowest_byte = round(self._lowest_logit / float(MAP_STEPS[0])) + MAP_ZERO
 
+    @property
+    def training(self) -> dict[str, Any]:
+        return self.model.training
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        self.model.save(path)
+
+    def eager(self) -> "ScanVerify":
+        model, threshold = copy(self.model), _EAGERNESS * self.settings.proposal_threshold
+        model.settings = replace(self.settings, proposal_threshold=threshold)
+        return ScanVerify(model, self.threads)
+
     def reduction(self, min_size: float) -> int:
-        """The power of two by which a picture can shrink and still show such objects well."""
         return 1 << max(0, math.floor(math.log2(min_size * self._squareness / _COARSE_FROM)))
 
     def find(self, rgb: Pixels, min_size: float) -> Candidates:
-        """Every candidate whose longer side may be `min_size` or more."""
         smallest = min_size * self._squareness
         if smallest < _FINE_FROM:
             return self._find_tiny(rgb, smallest)
@@ -119,7 +98,7 @@ class ScanVerify:
         cells = self._scan(pyramid, fine=smallest < _COARSE_FROM)
         cells = cells[sizes(cells[:, 3:]) >= 0.6 * smallest]
         boxes = corners(cells[:, 1:3], cells[:, 3:])
-        cells = cells[suppress(boxes, cells[:, 0], self._settings.overlap + 0.1)]
+        cells = cells[suppress(boxes, cells[:, 0], self.settings.overlap + 0.1)]
         found = self._verify(pyramid, cells[:, 1:3], cells[:, 3:], cells[:, 0])
         self._look_again(pyramid, found, sizes(cells[:, 3:]))
         return found
@@ -184,7 +163,7 @@ class ScanVerify:
     def _verify(
         self, pyramid: Pyramid, centres: Floats, sides: Floats, scanner_logits: Floats
     ) -> Candidates:
-        settings = self._settings
+        settings = self.settings
         size, classes = settings.crop_size, len(settings.class_names)
         points = len(settings.landmark_names)
         windows = geometry.window_sides(sides, settings)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keeneye.detection.boxes import Floats, centres_and_sides
+from keeneye.detection.finder import Pixels
 from keeneye.detection.geometry import window_sides
 from keeneye.detection.model_file import Settings
-from keeneye.detection.pyramid import Pixels
 from keeneye.training.mining import Mistakes
 from keeneye.training.painter import Choice, Painter, Reals, Views, clarity
 from keeneye.training.store import Indices

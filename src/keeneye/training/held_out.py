@@ -11,8 +11,9 @@ import numpy as np
 
 from keeneye.detection import scoring
 from keeneye.detection.candidates import search, select
+from keeneye.detection.finder import Candidates
 from keeneye.detection.model_file import ModelFile, Settings
-from keeneye.detection.scan_verify import Candidates, ScanVerify
+from keeneye.detection.scan_verify import ScanVerify
 from keeneye.errors import MediaError
 from keeneye.labels.dataset import Dataset, LabelledPicture
 from keeneye.media.pictures import open_picture

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keeneye.compiling import compiled
-from keeneye.detection.pyramid import Pixels
+from keeneye.detection.finder import Pixels
 
 
 @compiled

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from keeneye.detection.pyramid import Pixels
+from keeneye.detection.finder import Pixels
 from keeneye.training import kernels
 from keeneye.training.plan import Augmentation
 from keeneye.training.store import Indices, PictureStore

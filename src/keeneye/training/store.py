@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from keeneye.detection.boxes import centres_and_sides, sizes
-from keeneye.detection.pyramid import Pixels
+from keeneye.detection.finder import Pixels
 from keeneye.errors import MediaError
 from keeneye.labels.dataset import LabelledPicture
 from keeneye.media.pictures import open_picture

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keeneye.detection.boxes import Floats, centres_and_sides, sizes
+from keeneye.detection.finder import Pixels
 from keeneye.detection.geometry import CELL, COARSE, FINE, Head
-from keeneye.detection.pyramid import Pixels
 from keeneye.training.mining import Mistakes
 from keeneye.training.painter import Choice, Painter, Reals, Views, clarity
 from keeneye.training.store import Indices

@@ -1,0 +1,19 @@
+"""Choosing the finder for a model's name or file."""
+
+import os
+from importlib import import_module
+
+from keeneye.detection.finder import Finder
+from keeneye.detection.model_file import CLASSICAL, ModelFile
+from keeneye.detection.scan_verify import ScanVerify
+
+Model = str | os.PathLike[str] | ModelFile | Finder
+
+
+def open_finder(model: Model, threads: int) -> Finder:
+    if isinstance(model, Finder):
+        return model
+    if isinstance(model, str) and model in CLASSICAL:
+        module, name = CLASSICAL[model]
+        return getattr(import_module(f"keeneye.detection.{module}"), name)()
+    return ScanVerify(model if isinstance(model, ModelFile) else ModelFile.open(model), threads)
