@@ -1,5 +1,7 @@
-"""Label files as text, JSON, XML or YAML, within limits, with nothing run or expanded."""
+"""Label files as text, CSV, JSON, XML or YAML, within limits, with nothing run or expanded."""
 
+import csv
+import io
 import json
 import math
 import re
@@ -14,8 +16,11 @@ from keeneye.labels.dataset import Problem
 MAX_BYTES = 512 * 2**20
 MAX_YAML_BYTES = 2**20
 MAX_YAML_DEPTH = 20
+HEADER_WITHIN = 30  # rows of a CSV file
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
 _THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,1},\d{3}\s*")
+
+Row = tuple[str, list[str]]
 
 
 def fault(file: Path, place: str, message: str) -> LabelError:
@@ -45,6 +50,25 @@ def content_lines(text: str) -> Iterator[tuple[str, str]]:
     for index, line in enumerate(text.splitlines(), 1):
         if (line := line.strip()) and not line.startswith("#"):
             yield f"line {index}", line
+
+
+def cell_text(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from taking text for a formula."""
+    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
+
+
+def csv_rows(text: str, delimiter: str, file: Path) -> Iterator[Row]:
+    """The place and stripped cells of each row that has content, without empty cells at its end."""
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells and not (len(cells) == 1 and cells[0].startswith("#")):
+                yield f"line {reader.line_num}", cells
+    except csv.Error as error:
+        raise fault(file, f"line {reader.line_num}", f"is not a CSV row: {error}") from error
 
 
 def places(text: str, pattern: str, count: int, noun: str) -> list[str]:

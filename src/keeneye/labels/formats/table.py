@@ -1,9 +1,6 @@
 """CSV: one row a box, as scripts, labelling tools and spreadsheets save it."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -19,10 +16,19 @@ from keeneye.labels.draft import (
     look_like_fractions,
 )
 from keeneye.labels.folders import is_picture
-from keeneye.labels.parsing import fault, is_set, number, read_text, recorded_size
+from keeneye.labels.parsing import (
+    HEADER_WITHIN,
+    Row,
+    cell_text,
+    csv_rows,
+    fault,
+    is_set,
+    number,
+    read_text,
+    recorded_size,
+)
 from keeneye.labels.splits import split_named
 
-_HEADER_WITHIN = 30  # rows
 # The spellings of each column, likeliest first, without case, spaces, punctuation or units.
 _SPELLINGS = {
     "picture": "filename imagepath filepath imagefilename imagefile imagename imgpath imgname "
@@ -73,7 +79,6 @@ _MAKESENSE = (
 _WITHOUT_HEADER = {"pnnnnt": _RETINANET, "tnnnnpnn": _MAKESENSE}
 
 Columns = dict[str, int]
-Row = tuple[str, list[str]]
 
 
 def read(file: Path) -> Draft:
@@ -81,14 +86,16 @@ def read(file: Path) -> Draft:
     delimiter, skipped, columns, header = _find_header(text, file)
     layout = _layout(columns)
     entries: dict[tuple[object, ...], Entry] = {}
-    rows = [row for row in islice(_rows(text, delimiter, file), skipped, None) if row[1] != header]
+    rows = [
+        row for row in islice(csv_rows(text, delimiter, file), skipped, None) if row[1] != header
+    ]
     if "class" not in columns:
         _refuse_hidden_classes(rows, header, columns, file)
     for place, cells in rows:
         if len(cells) > (len(header) or len(columns)):
             message = f"has more cells than the header; quote any that hold {delimiter!r}"
             raise fault(file, place, message)
-        row = {role: _text(cells[i]) if i < len(cells) else "" for role, i in columns.items()}
+        row = {role: cell_text(cells[i]) if i < len(cells) else "" for role, i in columns.items()}
         if not row["picture"]:
             raise fault(file, place, "names no picture")
         size = recorded_size(row.get("picture width"), row.get("picture height"), file, place)
@@ -138,31 +145,12 @@ def _box(row: dict[str, str], layout: tuple[str, ...], file: Path, place: str) -
     return Box(label, xyxy, place, is_set(row.get("ignored")))
 
 
-def _text(cell: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from taking text for a formula."""
-    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
-
-
-def _rows(text: str, delimiter: str, file: Path) -> Iterator[Row]:
-    """The place and stripped cells of each row that has content, without empty cells at its end."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells and not (len(cells) == 1 and cells[0].startswith("#")):
-                yield f"line {reader.line_num}", cells
-    except csv.Error as error:
-        raise fault(file, f"line {reader.line_num}", f"is not a CSV row: {error}") from error
-
-
 def _find_header(text: str, file: Path) -> tuple[str, int, Columns, list[str]]:
     """The delimiter, the number of rows before the data, each role's column, and the header."""
     start = text[:65536]
     for delimiter in ",;\t| ":
         only_pictures = True  # so far; without a header, such rows are backgrounds
-        for index, (_, cells) in enumerate(islice(_rows(start, delimiter, file), _HEADER_WITHIN)):
+        for index, (_, cells) in enumerate(islice(csv_rows(start, delimiter, file), HEADER_WITHIN)):
             columns = _columns(cells)
             if "picture" in columns and _layout(columns):
                 return delimiter, index + 1, columns, cells
