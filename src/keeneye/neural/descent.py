@@ -1,0 +1,206 @@
+"""Training, epoch by epoch: rates, stopping, jostling, and telling when it has gone wrong."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from keeneye.errors import SettingError
+from keeneye.neural import backpropagation
+from keeneye.neural.backpropagation import SQUARE_MEMORY, Array, Layer, Rule, stack
+from keeneye.neural.network import BLOCK, Network
+from keeneye.neural.settings import Settings
+
+_WORTH_COMPILING = 1000  # online steps
+_WARM_UP = 0.05  # the share of an annealed run in which the rate rises
+_PROGRESS = 0.99  # an error must fall to this share of its best, or it is on a plateau
+_RUNAWAY_WEIGHT = 1e8
+
+
+class DivergenceError(SettingError):
+    """Training ran away from the answer."""
+
+
+class Samples(NamedTuple):
+    inputs: Array
+    targets: Array
+    weights: Array
+
+    def take(self, rows: Array) -> "Samples":
+        return Samples(self.inputs[rows], self.targets[rows], self.weights[rows])
+
+
+@dataclass
+class History:
+    losses: list[float] = field(default_factory=list)
+    held_out_losses: list[float] = field(default_factory=list)
+    jostled: list[int] = field(default_factory=list)
+    best_epoch: int = 0
+    stopped_by: str = "max_iter"
+
+    @property
+    def error(self) -> float:
+        return (self.held_out_losses or self.losses)[self.best_epoch - 1]
+
+
+def guessing_cost(network: Network, data: Samples) -> float:
+    """The cost of answering every sample with the mean target."""
+    mean = np.average(data.targets, axis=0, weights=data.weights)
+    return float(np.average(network.errors(mean, data.targets), weights=data.weights))
+
+
+class Descent:
+    """Trains `network` in place. Divergence is caught here, so NumPy's warnings are held back."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        network: Network,
+        data: Samples,
+        random: np.random.Generator,
+        batch: int,
+        epochs: int,
+    ) -> None:
+        self.settings, self.network, self.data, self.random = settings, network, data, random
+        self.batch, self.epochs = batch, epochs
+        self.steps = math.ceil(len(data.inputs) / batch)
+        self.history = History()
+        self.error_sums = np.zeros(len(data.inputs))
+        self.layers = self._layers()
+        self.rule = Rule(
+            network.cross_entropy,
+            settings.solver == "adam",
+            np.float32(settings.momentum),
+            np.float32(settings._decay()),
+        )
+        self.train_steps: Callable[..., None] = backpropagation.train_steps
+        if batch == 1 and self.steps * epochs >= _WORTH_COMPILING:
+            from keeneye.neural import online
+
+            self.train_steps = online.train_steps
+
+    def _layers(self) -> list[Layer]:
+        network = self.network
+        if network.moments is None:
+            network.moments = [np.zeros((2, *each.shape), each.dtype) for each in network.weights]
+            network.steps = 0
+        return [
+            layer._replace(kept=kept, velocity=moments[0], square=moments[1], rate=np.float32(rate))
+            for layer, kept, moments, rate in zip(
+                stack(network.weights, network.activations, self.batch),
+                network.kept,
+                network.moments,
+                self.settings._rates(network.weights, self.batch),
+                strict=True,
+            )
+        ]
+
+    @np.errstate(all="ignore")
+    def epoch(self, paces: Array | float, inputs: Array | None = None) -> float:
+        """Each sample once, or its stand-in in `inputs`. Gives their mean cost, as each was met."""
+        inputs = self.data.inputs if inputs is None else inputs
+        _, targets, weights = self.data
+        count, shuffled = len(inputs), self.settings.shuffle and self.steps > 1
+        # The last batch is filled up with samples that have no share in it.
+        order, shares = (
+            np.zeros(self.steps * self.batch, kind) for kind in (np.intp, inputs.dtype)
+        )
+        order[:count] = self.random.permutation(count) if shuffled else np.arange(count)
+        shares[:count] = weights[order[:count]] * (count / self.batch / weights.sum())
+        rows, shares = order.reshape(self.steps, -1), shares.reshape(self.steps, -1)
+        paces = self._corrected(paces)
+        answers = np.empty((*rows.shape, targets.shape[1]), inputs.dtype)
+        stride = max(1, BLOCK // self.batch)
+        for start in range(0, self.steps, stride):
+            part = slice(start, start + stride)
+            given = inputs.take(rows[part], 0), targets.take(rows[part], 0), shares[part]
+            self.train_steps(self.layers, self.rule, *given, paces[part], answers[part])
+        order = order[:count]
+        errors = self.network.errors(answers.reshape(shares.size, -1)[:count], targets[order])
+        self.error_sums[order] += errors
+        loss = float(errors @ weights[order] / weights.sum())
+        self.history.losses.append(loss)
+        if not all(
+            np.abs(each).max() + 0 * loss < _RUNAWAY_WEIGHT for each in self.network.weights
+        ):
+            raise self._divergence("the weights grew without bound")
+        return loss
+
+    def _corrected(self, paces: Array | float) -> Array:
+        counts = self.network.steps + 1.0 + np.arange(self.steps)
+        self.network.steps += self.steps
+        if self.rule.adam:
+            paces = paces * np.sqrt(1 - SQUARE_MEMORY**counts) / (1 - self.rule.momentum**counts)
+        return np.full(self.steps, paces, np.float32)
+
+    @np.errstate(all="ignore")
+    def run(
+        self,
+        held_out: Samples | None = None,
+        vary: Callable[[], Array] | None = None,
+        watch: Callable[[], None] | None = None,
+    ) -> History:
+        """All the epochs. `vary` gives each one's inputs, and `watch` is called after each."""
+        settings, network, history = self.settings, self.network, self.history
+        probe = self.data.take(
+            np.arange(0, len(self.error_sums), 1 + self.steps * self.batch // BLOCK)
+        )
+        at_first = network.cost(*probe)
+        best, best_weights = math.inf, None
+        mark, waited, boldness = math.inf, 0, 1.0
+        for epoch in range(1, self.epochs + 1):
+            paces = self._annealed(epoch) if settings.learning_rate == "annealed" else boldness
+            error = loss = self.epoch(paces, vary() if vary else None)
+            if settings.learning_rate == "adaptive" and epoch > 1:
+                boldness *= 1.05 if loss < history.losses[-2] else 0.7
+            if held_out:
+                error = network.cost(*held_out)
+                history.held_out_losses.append(error)
+            if not (held_out or settings.jostle):
+                history.best_epoch = epoch
+            elif error < best or best_weights is None:
+                best, history.best_epoch = error, epoch
+                best_weights = [matrix.copy() for matrix in network.weights]
+            mark, waited = (error, 0) if error < mark * _PROGRESS else (mark, waited + 1)
+            if watch:
+                watch()
+            if loss < settings.tol:
+                history.stopped_by = "tol"
+                break
+            if held_out and epoch - history.best_epoch >= settings.n_iter_no_change:
+                history.stopped_by = "early_stopping"
+                break
+            if settings.jostle and waited >= settings.n_iter_no_change and epoch < self.epochs:
+                self._jostle(epoch)
+                mark, waited, boldness = math.inf, 0, 1.0
+        network.weights, network.moments = best_weights or network.weights, None
+        self._check_outcome(at_first, network.cost(*probe), guessing_cost(network, probe))
+        return history
+
+    def _annealed(self, epoch: int) -> Array:
+        """A short rise, then a straight fall to nothing."""
+        done = (epoch - 1 + (np.arange(self.steps) + 0.5) / self.steps) / self.epochs
+        return np.minimum(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+
+    def _jostle(self, epoch: int) -> None:
+        self.history.jostled.append(epoch)
+        for matrix, kept in zip(self.network.weights, self.network.kept, strict=True):
+            matrix += self.random.normal(0, self.settings.jostle, matrix.shape) * kept
+
+    def _check_outcome(self, at_first: float, at_last: float, guessing: float) -> None:
+        """Too high a rate can also leave finite weights, with every unit dead or saturated."""
+        blew_up = max(self.history.losses) > 3 * max(at_first, guessing)
+        if guessing and (
+            at_last > 1.5 * max(at_first, guessing) or (blew_up and at_last > 0.95 * guessing)
+        ):
+            raise self._divergence("the error rose, and ended no better than a constant answer's")
+
+    def _divergence(self, sign: str) -> DivergenceError:
+        rate = max(layer.rate for layer in self.layers)
+        remedy = "" if self.settings.scale else ", or set scale=True"
+        return DivergenceError(
+            f"training diverged by epoch {len(self.history.losses)}: {sign}. "
+            f"Lower learning_rate_init from {rate:.3g}{remedy}"
+        )

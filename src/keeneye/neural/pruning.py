@@ -1,0 +1,42 @@
+"""Optimal brain damage (LeCun, Denker and Solla): drop the weights that the cost depends on least."""
+
+import numpy as np
+
+from keeneye.neural.backpropagation import SIGMOID, Array, forward, stack, times_slope
+from keeneye.neural.descent import Samples
+from keeneye.neural.network import BLOCK, Network
+
+
+def saliencies(network: Network, data: Samples) -> list[Array]:
+    """Half of each squared weight times the cost's second derivative by it (Gauss-Newton)."""
+    curvatures = [np.zeros(matrix.shape) for matrix in network.weights]
+    for start in range(0, len(data.inputs), BLOCK):
+        rows = slice(start, start + BLOCK)
+        layers = stack(network.weights, network.activations, len(data.inputs[rows]))
+        forward(layers, data.inputs[rows])
+        bend = (data.weights[rows] / data.weights.sum()).astype(np.float32)
+        for layer, curvature in zip(layers[::-1], curvatures[::-1], strict=True):
+            if layer is layers[-1] and network.cross_entropy:
+                bend = times_slope(SIGMOID, layer.outputs, bend)
+            else:
+                bend = (
+                    bend
+                    * times_slope(layer.activation, layer.outputs, np.ones_like(layer.outputs)) ** 2
+                )
+            curvature += bend @ np.square(layer.inputs).T
+            bend = np.square(layer.weights[:, :-1]).T @ bend
+    return [each * np.square(w) / 2 for each, w in zip(curvatures, network.weights, strict=True)]
+
+
+def drop_least_salient(network: Network, data: Samples, fraction: float) -> None:
+    """Leave `fraction` of all the weights pruned, biases counted. No bias is dropped."""
+    ranks = saliencies(network, data)
+    for rank, kept in zip(ranks, network.kept, strict=True):
+        rank[:, -1] = np.inf
+        rank[~kept] = -1
+    flat = np.concatenate([rank.ravel() for rank in ranks])
+    dropped = np.argsort(flat, kind="stable")[: int(np.ceil(fraction * len(flat)))]
+    flat[dropped[np.isfinite(flat[dropped])]] = -1
+    parts = np.split(flat >= 0, np.cumsum([rank.size for rank in ranks[:-1]], dtype=int))
+    network.kept = [part.reshape(rank.shape) for part, rank in zip(parts, ranks, strict=True)]
+    network.weights = [w * kept for w, kept in zip(network.weights, network.kept, strict=True)]
