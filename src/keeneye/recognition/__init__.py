@@ -1,0 +1,23 @@
+"""Describe, then decide: learning classes from examples, and recognising new objects."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from keeneye.recognition.rules import Rules
+
+# Names load on first use, so that each job imports only the libraries that it needs.
+_HOMES = {
+    "Rules": "recognition.rules",
+}
+__all__ = ["Rules"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'keeneye.recognition' has no attribute {name!r}")
+    return getattr(import_module(f"keeneye.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})
