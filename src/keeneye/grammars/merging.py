@@ -1,0 +1,159 @@
+"""Evidence-driven state merging in the red-blue frame, with a search over its weakest decisions.
+
+A prefix tree is a table with a row for each state: its child by each symbol, and last its label.
+Red states are settled; blue ones are their other children, each still the root of a tree.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keeneye.compiling import compiled
+
+Table = NDArray[np.int32]
+NONE = -1
+_WINDOW = 48  # only so many blue states compete at a time: those that most words pass through
+
+
+def merge_states(tree: Table, weights: Table, tries: int) -> tuple[Table, Table]:
+    """The merged table and its red states, from the try that left the fewest.
+
+    Each further try repeats the best one so far up to some merge, and vetoes that merge.
+    """
+
+    def attempt(vetoes: Table) -> tuple[Table, Table, Table]:
+        table = tree.copy()
+        reds, evidence = np.zeros((2, len(tree)), np.int32)
+        count, decisions = _merge_greedily(
+            table.ravel(),
+            tree.shape[1],
+            weights.copy(),
+            vetoes,
+            reds,
+            evidence,
+            np.zeros((_WINDOW, len(tree)), np.bool_),
+            np.full(_WINDOW, NONE, np.int32),
+            np.zeros(len(tree), np.bool_),
+            np.empty((3, 2 * len(tree) + 2), np.int32),
+        )
+        return table, reds[:count], evidence[:decisions]
+
+    vetoes = np.zeros(len(tree), np.int32)
+    table, reds, evidence = attempt(vetoes)
+    tried: set[int] = set()
+    for _ in range(tries - 1):
+        # An early mistake spoils all that follows, so early merges with little evidence go first.
+        doubts = np.argsort((evidence + 1.0) * np.arange(2, len(evidence) + 2) ** 2, kind="stable")
+        decision = next((int(d) for d in doubts if d not in tried), None)
+        if decision is None:
+            break
+        tried.add(decision)
+        others = np.where(np.arange(len(tree)) <= decision, vetoes, 0)
+        others[decision] += 1
+        found = attempt(others)
+        if len(found[1]) < len(reds):
+            (table, reds, evidence), vetoes = found, others
+            tried = {earlier for earlier in tried if earlier < decision}
+    return table, reds
+
+
+@compiled
+def _fold(
+    cells: Table, width: int, weights: Table, slot: int, red: int, keep: bool, work: Table
+) -> int:
+    """Merges the blue state in `cells[slot]` into `red`: the labels that agree; -1 on a clash."""
+    blue = cells[slot]
+    cells[slot] = red
+    work[0, 0], work[1, 0] = red, blue
+    score, head, tail, changes = 0, 0, 1, 0
+    while head < tail:
+        kept, folded = work[0, head] * width, work[1, head] * width
+        if keep:
+            weights[work[0, head]] += weights[work[1, head]]
+        head += 1
+        for column in range(width):
+            mine, theirs = cells[kept + column], cells[folded + column]
+            if theirs == NONE:
+                continue
+            if mine == NONE:
+                cells[kept + column] = theirs
+                work[2, changes] = kept + column
+                changes += 1
+            elif column < width - 1:
+                work[0, tail], work[1, tail] = mine, theirs
+                tail += 1
+            elif mine == theirs:
+                score += 1
+            else:
+                score, tail = -1, 0
+    if not keep:
+        cells[slot] = blue
+        for change in range(changes):
+            cells[work[2, change]] = NONE
+    return score
+
+
+@compiled
+def _merge_greedily(
+    cells: Table,
+    width: int,
+    weights: Table,
+    vetoes: Table,
+    reds: Table,
+    evidence: Table,
+    barred: NDArray[np.bool_],
+    window: Table,
+    taken: NDArray[np.bool_],
+    work: Table,
+) -> tuple[int, int]:
+    """Fills `reds` and each merge's `evidence`, and gives their numbers.
+
+    `window` holds the cells that point to the competing blue states, and `barred` the red
+    states that each can never join. `taken` marks the states that are red or compete.
+    """
+    count, decisions, vetoed = 1, 0, 0
+    taken[0] = True
+    while True:
+        for seat in range(len(window)):
+            if window[seat] != NONE:
+                continue
+            heaviest = 0
+            for index in range(count):
+                for slot in range(reds[index] * width, (reds[index] + 1) * width - 1):
+                    blue = cells[slot]
+                    if blue != NONE and not taken[blue] and weights[blue] > heaviest:
+                        heaviest, window[seat] = weights[blue], slot
+            if not heaviest:
+                break
+            taken[cells[window[seat]]] = True
+            for index in range(count):
+                barred[seat, index] = False
+        best, best_seat, best_index, best_weight = -1, NONE, 0, 0
+        for seat in range(len(window)):
+            slot, joinable = window[seat], False
+            if slot == NONE:
+                continue
+            for index in range(count):
+                if not barred[seat, index]:
+                    score = _fold(cells, width, weights, slot, reds[index], best < -1, work)
+                    barred[seat, index] = score < 0
+                    joinable |= score >= 0
+                    weight = weights[cells[slot]]
+                    if score > best or (score == best >= 0 and weight > best_weight):
+                        best, best_seat, best_index, best_weight = score, seat, index, weight
+            if not joinable:
+                best, best_seat = -1, seat
+                break
+        if best_seat == NONE:
+            return count, decisions
+        if best < 0:
+            reds[count] = cells[window[best_seat]]
+            count += 1
+        elif vetoed < vetoes[decisions]:
+            barred[best_seat, best_index] = True
+            vetoed += 1
+            continue
+        else:
+            _fold(cells, width, weights, window[best_seat], reds[best_index], best >= 0, work)
+            evidence[decisions] = best
+            decisions, vetoed = decisions + 1, 0
+        window[best_seat] = NONE
