@@ -6,14 +6,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import ndimage
 from skimage import measure
 
 from keeneye.shapes.background import Mask
-from keeneye.shapes.segmentation import Bytes
+from keeneye.shapes.gear import Gear
+from keeneye.shapes.outline_teeth import count_on_outline
+from keeneye.shapes.regions import Points, label_gaps, trace
+from keeneye.shapes.scene import Scene
 
-Points = NDArray[np.float64]
+__all__ = ["MEASUREMENTS", "Blob", "Points"]
 
 MEASUREMENTS = (
     *("area", "perimeter", "holes", "x", "y", "width", "height", "length", "breadth", "angle"),
@@ -28,13 +29,13 @@ class Blob:
         self,
         mask: Mask,
         origin: tuple[int, int] = (0, 0),
-        pixels: Bytes | None = None,
+        scene: Scene | None = None,
         least_hole: float = 1,
     ) -> None:
-        """`mask` lies at `origin` in `pixels`. Holes of an area under `least_hole` are filled."""
+        """`mask` lies at `origin` in `scene`. Holes of an area under `least_hole` are filled."""
         self._raw = np.asarray(mask, bool)
         self._least_hole = least_hole
-        self.pixels = pixels
+        self._scene = scene
         self.height, self.width = self._raw.shape
         self.box = (*origin, origin[0] + self.width, origin[1] + self.height)
 
@@ -43,16 +44,20 @@ class Blob:
 
     @cached_property
     def _masks(self) -> tuple[Mask, Mask, int]:
-        gaps = np.ones((self.height + 2, self.width + 2), bool)
-        gaps[1:-1, 1:-1] = ~self._raw
-        labels, count = ndimage.label(gaps)
-        labels = labels[1:-1, 1:-1]
-        if count == 1:
-            return self._raw, self._raw, 0
+        labels = label_gaps(self._raw)
         filled = labels != 1
         inside = filled & ~self._raw
         owners = labels[inside]
-        is_hole = np.bincount(owners) >= max(1, self._least_hole)
+        if not len(owners):
+            return self._raw, self._raw, 0
+        areas = np.bincount(owners)
+        is_hole = areas >= max(1, self._least_hole)
+        # A glint comes near the background's colour; a hole shows it, unless it is wide and shaded.
+        if self._scene and (is_hole & (doubtful := areas < 0.01 * filled.size)).any():
+            chosen = doubtful[owners]
+            rows, columns = np.divmod(np.flatnonzero(inside)[chosen], self.width)
+            clear = self._scene.looks_like_background(rows + self.box[1], columns + self.box[0])
+            is_hole &= ~doubtful | (np.bincount(owners[chosen], clear, len(areas)) > 0.15 * areas)
         mask = filled.copy()
         mask[inside] = ~is_hole[owners]
         return mask, filled, int(is_hole.sum())
@@ -78,8 +83,7 @@ class Blob:
     @cached_property
     def outline(self) -> Points:
         """The outer edge, clockwise on screen, about a point a pixel. The first is not repeated."""
-        contours = measure.find_contours(np.pad(self.filled, 1), 0.5, "high", "low")
-        return max(contours, key=len)[:-1, ::-1] + self.box[:2] - 0.5
+        return trace(self.filled) + self.box[:2]
 
     @cached_property
     def perimeter(self) -> float:
@@ -157,13 +161,20 @@ class Blob:
 
         return min(1.0, self.area / float(ConvexHull(self.outline).volume))
 
+    @cached_property
+    def gear(self) -> Gear:
+        """Each tooth with its place and state, or the reason why they cannot be counted."""
+        if self._scene:
+            return count_on_outline(self.outline @ [1, 1j], self._scene.size)
+        return count_on_outline(self.outline @ [1, 1j], (2 * self.box[2], 2 * self.box[3]))
+
     @property
     def teeth(self) -> int | None:
-        raise NotImplementedError
+        return self.gear.count
 
     @property
     def defects(self) -> int | None:
-        raise NotImplementedError
+        return self.gear.defects
 
     @property
     def measurements(self) -> Mapping[str, float | None]:

@@ -4,6 +4,7 @@ Everything is decided on a grid of samples. The full picture is only compared wi
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +16,30 @@ Bytes = NDArray[np.uint8]
 
 _SAMPLES = 11_000
 _LEAST_CONTRAST = 10
-_LEVELS = np.array([1, 0.8, 0.62, 0.47, 0.35], np.float32)
+_LEVELS = np.array([1, 0.8, 0.62, 0.47, 0.35, 0.25], np.float32)
 
 
-def foreground(pixels: Bytes) -> Mask:
-    """The objects in height x width x channels of grey or RGB."""
+class Bounds(NamedTuple):
+    """The background's colour in each cell of a grid, and how far from it an object begins."""
+
+    colour: Floats
+    margin: Floats
+    step: int
+    smoothing: int
+
+    def outside(self, pixels: Bytes) -> Mask:
+        low, high = self.colour - self.margin, self.colour + self.margin
+        return _outside(_smooth(pixels, self.smoothing), low, high, self.step)
+
+    def deviation(self, pixels: Bytes, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> Floats:
+        """Of some pixels from the background, in margins."""
+        down, across = rows // self.step, columns // self.step
+        distance = np.abs(pixels[rows, columns].T - self.colour[:, down, across]).max(axis=0)
+        return distance / self.margin[down, across] / self.smoothing
+
+
+def background_bounds(pixels: Bytes) -> Bounds:
+    """For height x width x channels of grey or RGB."""
     step = max(1, round(math.sqrt(pixels.shape[0] * pixels.shape[1] / _SAMPLES)))
     samples = _sample(pixels, step)
     coarse, seen = fit_background(_halve(samples))
@@ -29,12 +49,13 @@ def foreground(pixels: Bytes) -> Mask:
     gain = np.maximum(light / light.mean(), 0.2)
     contrast = np.abs(samples - background).max(axis=0) / gain
     noise = quantile(contrast[seen], 0.8) if seen.any() else 0
-    if noise > 6:
-        pixels = _smooth(pixels, 3 if noise < 20 else 5)
-        contrast = np.abs(_sample(pixels, step) - background).max(axis=0) / gain
+    smoothing = 1 if noise < 6 else 3 if noise < 20 else 5
+    if smoothing > 1:
+        samples = _sample(_smooth(pixels, smoothing), step)
+        contrast = np.abs(samples - background).max(axis=0) / gain
         noise = quantile(contrast[seen], 0.8)
     margin = gain * _thresholds(contrast, max(_LEAST_CONTRAST, 2.6 * noise))
-    return _outside(pixels, background - margin, background + margin, step)
+    return Bounds(background, margin, step, smoothing)
 
 
 def _sample(pixels: Bytes, step: int) -> Floats:
@@ -57,6 +78,8 @@ def _double(cells: NDArray[np.generic], shape: tuple[int, ...]) -> NDArray[np.ge
 
 
 def _smooth(pixels: Bytes, size: int) -> Bytes:
+    if size == 1:
+        return pixels
     height, width, _ = pixels.shape
     padded = np.pad(pixels, [(size // 2,) * 2] * 2 + [(0, 0)], "edge").astype(np.uint16)
     columns = sum(padded[shift : shift + height] for shift in range(size))
@@ -94,8 +117,8 @@ def _thresholds(contrast: Floats, floor: float) -> Floats:
     for row, level in enumerate(levels[:, owners]):
         cut = (low <= level) & (level < high)
         length = np.maximum(1, np.bincount(owners, cut, count + 1))
-        room = np.minimum(level - low, high - level) * cut
-        crispness[row] = np.bincount(owners, np.sqrt(np.abs(room)), count + 1) / length
+        is_crisp = cut & (high - low > 0.5 * half[owners])
+        crispness[row] = np.bincount(owners, is_crisp, count + 1) / length - 0.025 * row
         jumps[row] = np.bincount(owners, (high - low) * cut, count + 1) / length
     best = crispness.argmax(axis=0), np.arange(count + 1)
     chosen = levels[best]

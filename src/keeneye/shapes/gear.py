@@ -1,0 +1,49 @@
+"""The verdict on a blob's teeth."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from keeneye.shapes.ellipse import Ellipse, Numbers, Places
+
+SMALL = "it is too small to show teeth"
+SMOOTH = "its edge has no teeth that can be made out"
+CUT_OFF = "the picture's border cuts it off"
+IRREGULAR = "its outline is not a wheel of evenly spaced teeth"
+HIDDEN = "too many of its teeth are hidden or misshapen"
+
+
+@dataclass(frozen=True)
+class Tooth:
+    x: float
+    y: float
+    """Where its tip is, or should be."""
+    state: Literal["whole", "broken", "missing", "unclear"]
+
+
+@dataclass(frozen=True)
+class Gear:
+    teeth: tuple[Tooth, ...] = ()
+    """Every place for a tooth, clockwise. Empty if they could not be counted."""
+    reason: str | None = None
+    """Why they could not."""
+    tips: Ellipse | None = field(default=None, repr=False)
+
+    @property
+    def count(self) -> int | None:
+        """The number of teeth that the gear was made with, so missing ones too."""
+        return len(self.teeth) or None
+
+    @property
+    def defects(self) -> int | None:
+        """How many are missing or broken; None if none is seen to be, but not all can be seen."""
+        states = [tooth.state for tooth in self.teeth]
+        found = states.count("missing") + states.count("broken")
+        return found if found or (states and "unclear" not in states) else None
+
+
+def overhang(points: Places, size: tuple[int, int]) -> Numbers:
+    """How far each point lies outside a picture of this width and height; negative inside."""
+    x, y = points.real, points.imag
+    return np.max([-x, -y, x - size[0], y - size[1]], axis=0)

@@ -1,0 +1,163 @@
+"""Finding the gears that are not blobs of their own: meshed, among clutter or on a busy ground.
+
+The picture is cut up in many ways. Each roundish region is tried by its outline, and the
+roundest by the rings near it. Two readings of one wheel must agree.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from keeneye.shapes.background import Mask
+from keeneye.shapes.ellipse import Ellipse, Places, fit_ellipse
+from keeneye.shapes.gear import Gear
+from keeneye.shapes.outline_teeth import count_on_outline
+from keeneye.shapes.regions import components, trace, without_holes
+from keeneye.shapes.ring_teeth import count_on_rings
+from keeneye.shapes.segmentation import Bytes
+
+_SIDE = 560
+_LEAST_RADIUS = 24
+_MOST_REGIONS = 6  # of each way to cut
+_MOST_RINGS = 8
+
+
+class Sighting(NamedTuple):
+    gear: Gear
+    tips: Ellipse
+    mask: Mask
+    """Of a picture reduced by `factor`: the pixels, among others, that the gear is made of."""
+    factor: int
+
+
+class _Region(NamedTuple):
+    roundness: float
+    ellipse: Ellipse
+    outline: Places | None
+    mask: Mask
+
+
+def search_gears(pixels: Bytes, foreground: Mask, known: list[Ellipse]) -> list[Sighting]:
+    """The gears outside the `known` ones."""
+    image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+    factor = max(1, round(max(image.size) / _SIDE))
+    small = np.atleast_3d(image.reduce(factor)).astype(np.float32)
+    objects = foreground[::factor, ::factor]
+    regions = [region for mask in _cuts(small, objects) for region in _round_regions(mask, factor)]
+    regions.sort(key=lambda region: -region.roundness)
+    regions += _inscribed(objects, factor)
+    regions = [each for each in regions if not any(_holds(big, each.ellipse) for big in known)]
+
+    sightings: list[Sighting] = []
+    for region in regions:
+        if region.outline is not None and region.roundness > 0.75:
+            gear = count_on_outline(region.outline, image.size, factor)
+            if gear.tips:
+                sightings.append(Sighting(gear, gear.tips, region.mask, factor))
+    tried: list[Ellipse] = []
+    for region in sorted(regions, key=lambda region: -region.ellipse.radius * region.roundness**2):
+        if len(tried) == _MOST_RINGS:
+            break
+        if any(region.ellipse.resembles(other, 0.06) for other in tried) or any(
+            _holds(seen.tips, region.ellipse) for seen in sightings
+        ):
+            continue
+        tried.append(region.ellipse)
+        if (found := count_on_rings(image, region.ellipse)) and found.tips:
+            sightings.append(Sighting(found, found.tips, region.mask, factor))
+
+    wheels = [region.ellipse for region in regions if region.roundness > 0.85]
+    kept: list[Sighting] = []
+    # Of several cuts through one gear, that which loses least of it is the truest.
+    for seen in sorted(sightings, key=lambda seen: seen.gear.defects or 0):
+        rivals = [other for other in sightings if seen.tips.resembles(other.tips, 0.2)]
+        is_hub = any(
+            abs(wheel.to_circle(seen.tips.centre)) < 0.3 and wheel.radius > 1.12 * seen.tips.radius
+            for wheel in [*wheels, *(other.tips for other in sightings)]
+        )
+        if (
+            all(other.gear.count == seen.gear.count for other in rivals)
+            and not (is_hub or _is_hole(seen.tips, foreground))
+            and not any(_holds(other, seen.tips) for other in [*known, *(k.tips for k in kept)])
+        ):
+            kept.append(seen)
+    return kept
+
+
+def _holds(outer: Ellipse, inner: Ellipse) -> bool:
+    return bool(abs(outer.to_circle(inner.centre)) + inner.radius / outer.radius < 1.2)
+
+
+def _is_hole(tips: Ellipse, foreground: Mask) -> bool:
+    points = tips.to_picture(np.array([[0.6], [1.1]]) * np.exp(1j * np.arange(44)))
+    inside, outside = ndimage.map_coordinates(foreground, [points.imag, points.real], order=0)
+    return bool(inside.mean() < 0.1 and outside.mean() > 0.9)
+
+
+def _cuts(pixels: np.typing.NDArray[np.float32], objects: Mask) -> Iterator[Mask]:
+    """By the background, by lightness and two axes of colour at several levels, and by edges."""
+    yield objects
+    planes = [pixels[..., 0]]
+    if pixels.shape[2] == 3:
+        red, green, blue = pixels.transpose(2, 0, 1)
+        planes = [(red + green + blue) / 3, red - green, (red + green) / 2 - blue]
+    for plane in planes:
+        low, high = np.quantile(plane[::4, ::4], [0.03, 0.97])
+        levels = min(7, int(high - low) // 12)
+        for level in np.linspace(low, high, levels + 2)[1:-1]:
+            yield plane > level
+            yield plane <= level
+    edges = ndimage.morphological_gradient(ndimage.uniform_filter(planes[0], 2), 3)
+    for level in np.quantile(edges[::4, ::4], [0.6, 0.8, 0.9]):
+        yield edges > max(6, level)
+
+
+def _round_regions(mask: Mask, factor: int) -> Iterator[_Region]:
+    parts = [
+        (part, origin)
+        for part, origin in components(mask, _LEAST_RADIUS**2, 2 * _LEAST_RADIUS)
+        if 0.4 < part.shape[0] / part.shape[1] < 2.5
+    ]
+    for part, origin in sorted(parts, key=lambda pair: -pair[0].size)[:_MOST_REGIONS]:
+        filled = without_holes(part)
+        if not 0.25 < filled.mean() < 0.9:
+            continue
+        # The first and last pixel of each row and column are enough to tell a round region.
+        rows, columns = np.arange(len(part)), np.arange(part.shape[1])
+        ends = [
+            part.argmax(axis=1) + 1j * rows,
+            columns[-1] - part[:, ::-1].argmax(axis=1) + 1j * rows,
+            columns + 1j * part.argmax(axis=0),
+            columns + 1j * (rows[-1] - part[::-1].argmax(axis=0)),
+        ]
+        points = factor * (np.concatenate(ends)[::3] + complex(*origin) + 0.5 + 0.5j)
+        ellipse = fit_ellipse(points)
+        if ellipse and (roundness := _roundness(points, ellipse)) > 0.6:
+            outline = None
+            if roundness > 0.75 and filled.mean() > 0.5:
+                outline = factor * (trace(filled) @ [1, 1j] + complex(*origin))
+            yield _Region(roundness, ellipse, outline, mask)
+
+
+def _roundness(points: Places, ellipse: Ellipse) -> float:
+    """The share of the ellipse that has points near it, less some for the points far from it."""
+    unit = ellipse.to_circle(points)
+    near = np.abs(np.abs(unit) - 1) < 0.1
+    sectors = np.unique(np.floor(np.angle(unit[near]) * 8 / np.pi))
+    return float(min(16, len(sectors)) / 16 - 0.3 * (1 - near.mean()))
+
+
+def _inscribed(objects: Mask, factor: int) -> Iterator[_Region]:
+    """The largest circles that fit into the objects, which is where meshed gears are."""
+    room = 3 * ndimage.distance_transform_edt(np.pad(without_holes(objects)[1::3, 1::3], 1))
+    rows, columns = np.indices(room.shape)
+    places = 3 * (columns + 1j * rows) - 1.5 - 1.5j
+    for _ in range(5):
+        radius, centre = float(room.max()), complex(places.flat[room.argmax()])
+        if radius < _LEAST_RADIUS:
+            break
+        room[np.abs(places - centre) < radius + 0.7 * room] = 0
+        yield _Region(0.8, Ellipse(factor * centre, 1.04 * factor * radius), None, objects)

@@ -1,0 +1,143 @@
+"""Counting teeth where no outline can be had: from the colours along rings through them."""
+
+from collections import Counter
+
+import numpy as np
+from PIL import Image
+from scipy import fft, ndimage
+
+from keeneye.shapes.background import Floats
+from keeneye.shapes.ellipse import Ellipse, Numbers, fit_ellipse
+from keeneye.shapes.gear import Gear, Tooth, overhang
+from keeneye.shapes.rhythm import Rhythm, find_rhythm, turn
+
+_STEPS = 1024
+_SECTORS = 32
+_LARGEST_RADIUS = 240
+_COUNTS = 10 * 1.13 ** np.arange(25)
+
+
+def count_on_rings(image: Image.Image, guess: Ellipse) -> Gear | None:
+    """The gear whose teeth lie near `guess`, if several rings agree on their number."""
+    view = _View(image, guess)
+    radii = np.linspace(0.72, 1.24, 27)
+    strip = view.unroll(guess, radii)
+    counts = _COUNTS[_COUNTS < 2 * np.pi * guess.minor / 4.5]
+    if not len(counts):
+        return None
+    energies = np.stack([_energy(strip, count) for count in counts])
+    # An edge has energy at every frequency; teeth keep theirs to one.
+    clarity = energies * (energies / (energies.sum(axis=0) + 1)) ** 2
+    scores = np.log(clarity.max(axis=1) + 0.3).mean(axis=1)
+    peaks = np.flatnonzero((scores == ndimage.maximum_filter1d(scores, 3)) & (scores > 0))
+    for peak in peaks[np.argsort(-scores[peaks])][:2]:
+        ring = _follow(guess, radii, clarity[max(0, peak - 1) : peak + 2].sum(axis=0))
+        for _ in range(3):
+            if ring is None or not ring.resembles(guess, 0.35):
+                break
+            near = 1 + _spacing(counts[peak]) * np.arange(-8, 9)
+            strip = view.unroll(ring, near)
+            if gear := _verify(view, strip, ring, near, counts[peak]):
+                return gear if gear.count else None
+            ring = _follow(ring, near, _energy(strip, counts[peak], 0.16))
+    return None
+
+
+class _View:
+    """The neighbourhood of an ellipse, reduced until its rings can be sampled without aliasing."""
+
+    def __init__(self, image: Image.Image, around: Ellipse) -> None:
+        reach = 1.6 * around.major * (1 + 1j)
+        corners = np.array([around.centre - reach, around.centre + reach]).view(float)
+        left, top, right, bottom = corners.clip(0, image.size * 2).astype(int).tolist()
+        self.size = image.size
+        self._origin = complex(left, top)
+        self._factor = int(np.ceil(around.major / _LARGEST_RADIUS))
+        pixels = np.atleast_3d(image.reduce(self._factor, (left, top, right, bottom)))
+        self._planes = pixels.transpose(2, 0, 1).astype(np.float32, order="C")
+
+    def unroll(self, ring: Ellipse, radii: Numbers) -> Floats:
+        """Channels x radii x angles."""
+        circle = ring.to_picture(np.exp(1j * turn(_STEPS))) - ring.centre
+        points = (ring.centre - self._origin + radii[:, None] * circle) / self._factor
+        channels, height, width = self._planes.shape
+        x = (points.real.astype(np.float32) - 0.5).clip(0, width - 1.01)
+        y = (points.imag.astype(np.float32) - 0.5).clip(0, height - 1.01)
+        first = y.astype(int) * width + x.astype(int)
+        flat = self._planes.reshape(channels, -1)
+        a, b, c, d = (flat.take(first + shift, axis=1) for shift in (0, 1, width, width + 1))
+        x, y = x - np.floor(x), y - np.floor(y)
+        upper = a + (b - a) * x
+        return upper + (c + (d - c) * x - upper) * y
+
+
+def _spacing(count: float) -> float:
+    """Between rings: about a fifth of a tooth's height."""
+    return min(0.03, 0.8 / count)
+
+
+def _energy(strip: Floats, count: float, width: float = 0.1) -> Floats:
+    """Radii x sectors: the squared amplitude at about `count` periods a turn."""
+    bins = np.arange(int(count * (1 - 2.5 * width)), int(count * (1 + 2.5 * width)) + 2)
+    window = np.exp(-0.5 * ((bins / count - 1) / width) ** 2).astype(np.float32)
+    length = _SECTORS * -(-len(bins) // _SECTORS)
+    band = fft.rfft(strip, norm="forward")[..., bins] * window
+    power = (np.abs(2 * fft.ifft(band, length, norm="forward")) ** 2).mean(axis=0)
+    sectors = ndimage.uniform_filter1d(power, 2 * (length // _SECTORS) + 1, mode="wrap")
+    return np.abs(sectors[:, :: length // _SECTORS])
+
+
+def _follow(ring: Ellipse, radii: Numbers, energy: Floats) -> Ellipse | None:
+    """The ellipse along which the energy runs."""
+    weights = np.maximum(0, energy / (energy.max(axis=0) + 1e-9) - 0.4) + 1e-9
+    middles = radii @ weights / weights.sum(axis=0)
+    return fit_ellipse(ring.to_picture(middles * np.exp(1j * turn(_SECTORS))), 0.01)
+
+
+def _verify(view: _View, strip: Floats, ring: Ellipse, radii: Numbers, about: float) -> Gear | None:
+    """None if this ring settles nothing; a gear without a count if it is no gear."""
+    found = {}
+    for row in range(4, 13):
+        rhythm = find_rhythm(strip[:, row], about, either_sign=True)
+        if rhythm and _repeats(_likeness(strip[:, row - 1 : row + 2], rhythm)):
+            found[row] = rhythm
+    votes = Counter(rhythm.count for rhythm in found.values())
+    if len(votes) != 1 or len(found) < 2:
+        return None
+    rhythm = max(found.values(), key=lambda rhythm: rhythm.coherence)
+    amplitude = np.sqrt(np.median(_energy(strip, rhythm.count, 0.16), axis=1))
+    last = max(found)
+    while last < len(radii) - 1 and amplitude[last + 1] > 0.45 * amplitude[list(found)].max():
+        last += 1
+    tips = ring.scaled(float(radii[last] + _spacing(about) / 2))
+    # Holes, balls, figures and knurls repeat too, but a rim runs round them.
+    beyond = view.unroll(tips, np.linspace(0.99, 1.2, 15))
+    beyond = ndimage.uniform_filter1d(beyond, round(_STEPS / rhythm.count / 4) + 1, mode="wrap")
+    rim = np.sqrt(((beyond[:, 4:] - beyond[:, 2:-2]) ** 2).mean(axis=0)).max(axis=0)
+    if np.quantile(rim, 0.15) > 0.6 * amplitude.max():
+        return Gear(reason="a rim runs round it")
+    # The sign of the rhythm is open. A tooth, unlike a gap, differs from what lies beyond it.
+    beats = np.exp(1j * rhythm.angle_at(np.arange(2 * rhythm.count) / 2))
+    columns = np.round(np.angle(beats) * _STEPS / (2 * np.pi)).astype(int)
+    unlike = np.abs(strip[:, max(found), columns] - beyond[:, 4, columns]).sum(axis=0)
+    places = tips.to_picture(beats[int(unlike[1::2].sum() > unlike[::2].sum()) :: 2])
+    if overhang(places, view.size).max() > 3 * _spacing(about) * ring.radius:
+        return Gear(reason="the picture's border cuts it off")
+    teeth = (Tooth(place.real, place.imag, "unclear") for place in places.tolist())
+    return Gear(tuple(teeth), tips=tips)
+
+
+def _likeness(strip: Floats, rhythm: Rhythm) -> Numbers:
+    """The correlation of each period with the next."""
+    angles = rhythm.angle_at(np.arange(rhythm.count * 12) / 12)
+    columns = np.round(angles * _STEPS / (2 * np.pi)).astype(int) % _STEPS
+    periods = strip[..., columns].reshape(-1, rhythm.count, 12)
+    periods = periods - periods.mean(axis=2, keepdims=True)
+    periods /= np.sqrt((periods**2 + 1).sum(axis=(0, 2), keepdims=True))
+    return (periods * np.roll(periods, 1, axis=1)).sum(axis=(0, 2))
+
+
+def _repeats(likeness: Numbers) -> bool:
+    """Well on the whole, and in every eighth of the ring at least somewhere."""
+    eighths = ndimage.maximum_filter1d(likeness, max(3, len(likeness) // 8), mode="wrap")
+    return bool(np.median(likeness) > 0.65 and eighths.min() > 0.45)
