@@ -97,7 +97,9 @@ def estimate_densities(
     if len(covariances) > 1 and not seen.all():
         covariances = np.where(seen[:, None, None], covariances, pooled)
 
-    if shrinkage in ("auto", 0):
+    # Barely enough samples give a covariance that can be inverted, but is mostly noise.
+    scarce = len(kept) > 4 and freedom[freedom > 0].min(initial=counts.sum()) < 3 * len(kept)
+    if shrinkage == 0 or (shrinkage == "auto" and not scarce):
         whiteners = _whiten_all(covariances, kept)
         independent = kept
         if len(whiteners) < len(covariances) and freedom.sum() > len(kept):
@@ -151,5 +153,5 @@ def _shrunk(
     shrunk = covariances * ((1 - amount) * own)
     shrunk += pooled * ((1 - amount) * (1 - own))
     diagonal = np.arange(len(pooled))
-    shrunk[:, diagonal, diagonal] += amount * (pooled.diagonal() + 1e-3 * total.diagonal())
+    shrunk[:, diagonal, diagonal] += amount * (pooled.diagonal() + 0.02 * total.diagonal())
     return shrunk

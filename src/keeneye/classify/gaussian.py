@@ -18,9 +18,9 @@ class GaussianClassifier(BayesClassifier, saved_as="gaussian"):
     """Minimum error, with the sample mean and covariance of each class.
 
     `covariance` is "class" (one each: quadric boundaries) or "shared" (linear ones). `shrinkage`,
-    from 0 to 1, blends covariances with a diagonal one; "auto" does so only if one is singular.
-    `means_` and `covariances_` are always the plain estimates. `priors` and `prior_weight` are as
-    in `BayesClassifier`.
+    from 0 to 1, blends covariances with a diagonal one; "auto" does so only if one is singular or
+    rests on too few samples. `means_` and `covariances_` are always the plain estimates. `priors`
+    and `prior_weight` are as in `BayesClassifier`.
     """
 
     _axes = {  # noqa: RUF012
