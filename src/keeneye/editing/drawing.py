@@ -1,5 +1,6 @@
 """Drawing boxes, landmarks and captions."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -25,26 +26,29 @@ _COLOURS = np.array(
 )
 
 
-def draw_page(page: Page, found: Detections) -> Page:
-    """The page in colour, at its depth, with `found` drawn on it. Its pixels may be reused."""
+def draw_page(page: Page, found: Detections, captions: Sequence[str] | None = None) -> Page:
+    """The page in colour, at its depth, with `found` drawn on it. Its pixels may be reused.
+
+    `captions` replace the usual ones, and are drawn however small the object.
+    """
     page = page.in_colour()
     marks = Image.new("L", (page.width, page.height))
     pen = ImageDraw.Draw(marks)
     pen.fontmode = "1"
     heaviest = max(2, min(marks.size) // 300)
-    for record, class_id in reversed(list(zip(found.to_records(), found.class_id, strict=True))):
+    for row, record in reversed(list(enumerate(found.to_records()))):
         left, top, right, bottom = record["box"]
         size = max(right - left, bottom - top)
-        colour = 2 + int(record.get("track", class_id)) % (len(_COLOURS) - 2)
+        colour = 2 + int(record.get("track", found.class_id[row])) % (len(_COLOURS) - 2)
         weight = int(min(heaviest, 1 + size // 30))
         pen.rectangle(record["box"], outline=colour, width=weight)
-        if size < 32:  # Dots and a caption would bury so small an object.
+        if size < 32 and not captions:  # Dots and a caption would bury so small an object.
             continue
         for point in record["landmarks"]:
             pen.circle(point, weight, fill=colour)
         words = [record["label"]] if len(found.class_names) > 1 else []
         words += [f"#{record['track']}"] if "track" in record else []
-        caption = " ".join([*words, f"{record['confidence']:.2f}"])
+        caption = captions[row] if captions else " ".join([*words, f"{record['confidence']:.2f}"])
         line = 6 * heaviest + 2
         corner, lettering = (left, max(0, top - line)), font(line - 2)
         length = pen.textlength(caption, lettering)
