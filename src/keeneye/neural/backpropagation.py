@@ -21,10 +21,10 @@ SQUARE_MEMORY = 0.999  # how much of its mean squared gradient Adam keeps at eac
 # Plain Python numbers would make Numba work in double precision.
 ZERO, ONE = np.float32(0), np.float32(1)
 SATURATED = np.float32(-40)
-_SQUARE_SHARE = np.float32(1 - SQUARE_MEMORY)
-_EPSILON = np.float32(1e-8)
-# Keeps the moments of an idle weight above the subnormal numbers, on which processors crawl.
-_TRICKLE = np.float32(1e-16)
+_SQUARE_KEPT, _SQUARE_NEW = np.float32(SQUARE_MEMORY), np.float32(1 - SQUARE_MEMORY)
+# Keeps the moments of an idle weight above the subnormal numbers, on which processors crawl. In the
+# mean square it also does the work of Adam's epsilon.
+_TRICKLE = np.float32(1e-19)
 
 
 class Layer(NamedTuple):
@@ -45,7 +45,7 @@ class Rule(NamedTuple):
     cross_entropy: bool
     adam: bool
     momentum: np.float32
-    weight_decay: np.float32
+    alpha: np.float32  # the cost gains half of this times each squared weight
 
 
 def activate(activation: int, net: Any) -> Any:
@@ -74,10 +74,12 @@ def momentum_step(downhill: Any, previous: Any, rate: Any, momentum: Any) -> Any
 
 def adam_step(downhill: Any, velocity: Any, square: Any, rate: Any, momentum: Any) -> Any:
     """The step, and the new moments. `rate` holds the correction for their start at zero."""
-    downhill = downhill + _TRICKLE
-    velocity = velocity + (ONE - momentum) * (downhill - velocity)
-    square = square + _SQUARE_SHARE * (downhill * downhill - square)
-    return rate * velocity / (np.sqrt(square) + _EPSILON), velocity, square
+    # In place, if they are arrays.
+    velocity *= momentum
+    velocity += (ONE - momentum) * downhill + _TRICKLE
+    square *= _SQUARE_KEPT
+    square += _SQUARE_NEW * downhill * downhill + _TRICKLE
+    return rate * velocity / np.sqrt(square), velocity, square
 
 
 def forward(layers: Sequence[Layer], samples: Array) -> None:
@@ -136,11 +138,12 @@ def pass_back(above: Layer, below: Layer) -> None:
 def descend(layer: Layer, rule: Rule, rate: Any) -> None:
     weights, velocity, square = layer.weights, layer.velocity, layer.square
     downhill = np.dot(layer.deltas, layer.inputs.T)
+    if rule.alpha:
+        downhill -= rule.alpha * weights
     if rule.adam:
-        step, velocity[:], square[:] = adam_step(downhill, velocity, square, rate, rule.momentum)
+        step, _, _ = adam_step(downhill, velocity, square, rate, rule.momentum)
     else:
         step = velocity[:] = momentum_step(downhill, velocity, rate, rule.momentum)
-    weights *= ONE - rate * rule.weight_decay
     weights += step
     if not layer.kept.all():
         weights *= layer.kept

@@ -11,6 +11,7 @@ from keeneye.errors import SettingError
 from keeneye.neural import backpropagation
 from keeneye.neural.backpropagation import SQUARE_MEMORY, Array, Layer, Rule, stack
 from keeneye.neural.network import BLOCK, Network
+from keeneye.neural.restraint import Restraint
 from keeneye.neural.settings import Settings
 
 _WORTH_COMPILING = 1000  # online steps
@@ -62,19 +63,22 @@ class Descent:
         random: np.random.Generator,
         batch: int,
         epochs: int,
+        restraint: Restraint,
     ) -> None:
         self.settings, self.network, self.data, self.random = settings, network, data, random
         self.batch, self.epochs = batch, epochs
         self.steps = math.ceil(len(data.inputs) / batch)
         self.history = History()
+        self.mean = data.inputs.mean(axis=0)
         self.error_sums = np.zeros(len(data.inputs))
         self.layers = self._layers()
         self.rule = Rule(
             network.cross_entropy,
             settings.solver == "adam",
             np.float32(settings.momentum),
-            np.float32(settings._decay()),
+            np.float32(restraint.alpha),
         )
+        self.noise = np.float32(restraint.noise)
         self.train_steps: Callable[..., None] = backpropagation.train_steps
         if batch == 1 and self.steps * epochs >= _WORTH_COMPILING:
             from keeneye.neural import online
@@ -115,7 +119,7 @@ class Descent:
         stride = max(1, BLOCK // self.batch)
         for start in range(0, self.steps, stride):
             part = slice(start, start + stride)
-            given = inputs.take(rows[part], 0), targets.take(rows[part], 0), shares[part]
+            given = self._blended(inputs, rows[part]), targets.take(rows[part], 0), shares[part]
             self.train_steps(self.layers, self.rule, *given, paces[part], answers[part])
         order = order[:count]
         errors = self.network.errors(answers.reshape(shares.size, -1)[:count], targets[order])
@@ -127,6 +131,16 @@ class Descent:
         ):
             raise self._divergence("the weights grew without bound")
         return loss
+
+    def _blended(self, inputs: Array, rows: Array) -> Array:
+        """Noise made of other samples varies just as the data does, whatever its features mean."""
+        taken = inputs.take(rows, 0)
+        if self.noise:
+            others = self.data.inputs.take(self.random.integers(len(inputs), size=rows.shape), 0)
+            others -= self.mean
+            others *= self.noise
+            taken += others
+        return taken
 
     def _corrected(self, paces: Array | float) -> Array:
         counts = self.network.steps + 1.0 + np.arange(self.steps)

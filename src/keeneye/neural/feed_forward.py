@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from keeneye.errors import SettingError
@@ -16,6 +16,7 @@ from keeneye.neural.backpropagation import ACTIVATIONS, Array
 from keeneye.neural.descent import Descent, DivergenceError, History, Samples, guessing_cost
 from keeneye.neural.network import Network
 from keeneye.neural.pruning import drop_least_salient
+from keeneye.neural.restraint import Restraint, judge
 from keeneye.neural.scaling import Scaling, scaling, summarise
 from keeneye.neural.settings import Settings
 
@@ -43,6 +44,8 @@ class FeedForward(Settings, Saveable, BaseEstimator):
     input_summary_: Array | None
     target_summary_: Array | None
     n_features_in_: int
+    alpha_: float
+    noise_: float
 
     def _targets(self, y: Any, count: int, reset: bool) -> Array:
         """What the output units should give."""
@@ -91,6 +94,10 @@ class FeedForward(Settings, Saveable, BaseEstimator):
             data, raw = data.take(~held), raw.take(~held)
         held_out = everything.take(held) if held.any() else None
         vary = (lambda: self._varied(raw.inputs, augment, random)) if augment else None
+        if self.solver == "adam":
+            size = sum((inputs + 1) * units for inputs, units in self._shapes(data))
+            self.alpha_, self.noise_ = judge(data.inputs, data.targets, size, is_classifier(self))
+        self.alpha_, self.noise_ = self._restraint()
         finished: list[Descent] = []
         for attempt in range(self.n_init):
             descent = self._descent(self._new_network(data, random), data, random)
@@ -150,7 +157,9 @@ class FeedForward(Settings, Saveable, BaseEstimator):
 
     def _partial_fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
         network, data, random = self._resume(X, y, sample_weight)
-        descent = Descent(self, network, data, random, self._batch(len(data.inputs)), 1)
+        descent = Descent(
+            self, network, data, random, self._batch(len(data.inputs)), 1, self._restraint()
+        )
         # A stream has no end to anneal towards, so its rate falls as the steps add up.
         counts = network.steps + np.arange(descent.steps)
         annealed = self.learning_rate != "constant"
@@ -187,7 +196,15 @@ class FeedForward(Settings, Saveable, BaseEstimator):
         check_is_fitted(self)
         data, network = self._scaled(self._given(X, y, None, reset=False)), self._network().copy()
         count = len(data.inputs)
-        descent = Descent(self, network, data, np.random.default_rng(0), count, 1)
+        descent = Descent(
+            self,
+            network,
+            data,
+            np.random.default_rng(0),
+            count,
+            1,
+            self._restraint()._replace(noise=0),
+        )
         loss = descent.epoch(1.0)
         changes = [new - old for new, old in zip(network.weights, self.weights_, strict=True)]
         self._keep(network, History([*self.loss_curve_, loss], best_epoch=self.n_iter_ + 1))
@@ -241,6 +258,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
             self.seed_ = int(check_random_state(random).randint(2**31))
         self.input_summary_ = self.target_summary_ = None
         self.n_equations_ = 0
+        self.alpha_, self.noise_ = Restraint()
         if raw and self.scale:
             self.input_summary_ = summarise(raw.inputs, raw.weights)
             if self._output()[0] == "identity":
@@ -279,11 +297,12 @@ class FeedForward(Settings, Saveable, BaseEstimator):
         targets = self._target_scaling(raw.targets.shape[1]).apply(raw.targets)
         return Samples(self._input_scaling().apply(raw.inputs), targets, raw.weights)
 
+    def _shapes(self, data: Samples) -> list[tuple[int, int]]:
+        return list(pairwise([data.inputs.shape[1], *self._hidden(), data.targets.shape[1]]))
+
     def _new_network(self, data: Samples, random: np.random.Generator) -> Network:
         weights = []
-        for inputs, units in pairwise(
-            [data.inputs.shape[1], *self._hidden(), data.targets.shape[1]]
-        ):
+        for inputs, units in self._shapes(data):
             if isinstance(self.init, str):
                 high = math.sqrt(6 / (inputs + units if self.init == "glorot" else inputs))
                 low = -high
@@ -302,7 +321,15 @@ class FeedForward(Settings, Saveable, BaseEstimator):
 
     def _descent(self, network: Network, data: Samples, random: np.random.Generator) -> Descent:
         count = len(data.inputs)
-        return Descent(self, network, data, random, self._batch(count), self._epochs(count))
+        return Descent(
+            self, network, data, random, self._batch(count), self._epochs(count), self._restraint()
+        )
+
+    def _restraint(self) -> Restraint:
+        return Restraint(
+            self.alpha_ if isinstance(self.alpha, str) else self.alpha,
+            self.noise_ if isinstance(self.noise, str) else self.noise,
+        )
 
     def _network(self) -> Network:
         weights = [np.ascontiguousarray(matrix) for matrix in self.weights_]

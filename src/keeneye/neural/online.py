@@ -12,7 +12,6 @@ from numba.extending import overload, register_jitable
 from keeneye.compiling import compiled
 from keeneye.neural import backpropagation as shared
 from keeneye.neural.backpropagation import (
-    ONE,
     SOFTMAX,
     ZERO,
     Array,
@@ -95,16 +94,16 @@ def _pass_back(above: Layer, below: Layer) -> None:
 @_in_place_of(shared.descend)
 def _descend(layer: Layer, rule: Rule, rate: Any) -> None:
     weights, velocity, square, inputs = layer.weights, layer.velocity, layer.square, layer.inputs
-    shrink = ONE - rate * rule.weight_decay
     for unit in range(len(layer.deltas)):
         delta = layer.deltas[unit]
         for source in range(len(inputs)):
-            at, downhill = (unit, source), delta * inputs[source]
+            at = unit, source
+            downhill = delta * inputs[source] - rule.alpha * weights[at]
             if rule.adam:
                 step, velocity[at], square[at] = adam_step(
                     downhill, velocity[at], square[at], rate, rule.momentum
                 )
             else:
                 step = velocity[at] = momentum_step(downhill, velocity[at], rate, rule.momentum)
-            moved = weights[at] * shrink + step
+            moved = weights[at] + step
             weights[at] = moved if layer.kept[at] else ZERO

@@ -32,7 +32,8 @@ class Settings:
     learning_rate: str = "annealed"
     learning_rate_init: float | Sequence[float] | str = "auto"
     momentum: float = 0.9
-    weight_decay: float | str = "auto"
+    alpha: float | str = "auto"
+    noise: float | str = "auto"
     max_iter: int | str = "auto"
     tol: float = 1e-5
     early_stopping: bool = False
@@ -58,7 +59,8 @@ class Settings:
         check_number("validation_fraction", self.validation_fraction, 0, 0.9, above=True)
         _check_auto("batch_size", self.batch_size, 1, ("auto", "full"), whole=True)
         _check_auto("max_iter", self.max_iter, 1, whole=True)
-        _check_auto("weight_decay", self.weight_decay, 0)
+        _check_auto("alpha", self.alpha, 0)
+        _check_auto("noise", self.noise, 0)
         for rate in self._given_rates():
             _check_auto("learning_rate_init", rate, 0)
         for name in ("bias", "scale", "early_stopping", "drop_outliers", "shuffle"):
@@ -90,12 +92,9 @@ class Settings:
     def _epochs(self, count: int) -> int:
         if not isinstance(self.max_iter, str):
             return int(self.max_iter)
-        return max(_EPOCHS, _FEWEST_STEPS // math.ceil(count / self._batch(count)))
-
-    def _decay(self) -> float:
-        if not isinstance(self.weight_decay, str):
-            return self.weight_decay
-        return 0.05 if self.solver == "adam" else 0.0
+        batch = self._batch(count)
+        steps = _FEWEST_STEPS * math.sqrt(max(1, min(count, _BATCH) / batch))
+        return max(_EPOCHS, int(steps) // math.ceil(count / batch))
 
     def _rates(self, weights: Sequence[Any], batch: int) -> list[float]:
         """Smaller batches are noisier, and wider layers add up more changes: both go slower."""
