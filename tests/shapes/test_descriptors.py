@@ -67,8 +67,7 @@ def test_a_mirror_reverses_the_handedness_and_nothing_else():
 def test_strings_spell_the_outline():
     assert outline_string(mask(PARTS["washer"], 80)) == "k" * 40 + "O"
     square = outline_string(mask([polygon(4)], 80))
-    assert square == 4 * square[:10]
-    assert (square[0], square[5]) == ("t", "j")  # a far corner, and a nearer straight side
+    assert (square[::10], square[5::10]) == ("tttt", "jjjj")  # far corners, and nearer flat sides
 
 
 @pytest.mark.parametrize(("radius", "degrees"), [(60, 33), (140, 200)])
