@@ -21,14 +21,17 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 20
 
-batch_options = together(
-    click.option("--start", metavar="TIME", help="Use videos from here on: 90 or 1:30."),
-    click.option("--end", metavar="TIME", help="Use videos up to here."),
-    click.option("--resume", is_flag=True, help="Keep the outputs that an earlier run finished."),
+worker_options = together(
     click.option(
         "--workers", type=click.IntRange(1), help="How many cores to use.  [default: all]"
     ),
     click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+)
+batch_options = together(
+    click.option("--start", metavar="TIME", help="Use videos from here on: 90 or 1:30."),
+    click.option("--end", metavar="TIME", help="Use videos up to here."),
+    click.option("--resume", is_flag=True, help="Keep the outputs that an earlier run finished."),
+    worker_options,
 )
 
 
