@@ -172,12 +172,14 @@ class Study:
         distances = np.concatenate([fold.distances for fold in self._folds])
         own = distances[np.arange(len(classes)), classes]
         if self.samples.forms:
-            floor = np.median(own[~self._is_real]) * (3 + 2.5 * np.mean(self.sizes == 1))
+            floor = np.median(own[~self._is_real]) * (3 + 3.5 * np.mean(self.sizes == 1))
         else:
             floor = max(np.median(own), 3.0)
         limits = np.full(count, floor)
-        if self._is_real.any():
-            own, classes = own[self._is_real], classes[self._is_real]
+        # To reject a member that lies nearer to another class loses nothing.
+        counted = self._is_real & (distances.argmin(axis=1) == classes)
+        if counted.any():
+            own, classes = own[counted], classes[counted]
             margin = 1 + 1.5 / np.sqrt(len(own))
             limits = np.maximum(limits, margin * np.quantile(own, 0.99))
             for index in np.unique(classes):
