@@ -30,6 +30,8 @@ class Parts(NamedTuple):
 class Packed(NamedTuple):
     nodes: Parts
     arcs: Parts
+    surroundings: Parts
+    """A number a node that sums up the edges around it, to break ties."""
     tails: Indices
     heads: Indices
     sizes: NDArray[np.float64]
@@ -106,10 +108,12 @@ def _assign(gains: Floats, image: Indices) -> float:
 def _most_saved(
     nodes: Floats,
     arcs: Floats,
+    ties: Floats,
     tails: Indices,
     heads: Indices,
     their_tails: Indices,
     their_heads: Indices,
+    size: float,
     needed: float,
     best: Indices,
 ) -> float:
@@ -149,28 +153,35 @@ def _most_saved(
         return -1.0
 
     # Try that assignment, a mapping grown pair by pair along the edges, and each one reassigned.
+    # While the distance may be under half of that found, grow again from another first pair.
     saved = -1.0
-    for attempt in range(4):
+    for attempt in range(4 + 2 * m):
+        if attempt >= 4 and bound - saved <= size - bound:
+            break
+        grow = attempt > 0 and attempt % 2 == 0
         if attempt % 2:
             _assign(gains, image)
         for i in range(n):
             for j in range(m):
                 gains[i, j] = nodes[i, j]
-            if attempt == 2:
+            if grow:
                 image[i] = -1
         for j in range(m):
             taken[j] = 0
         total = 0.0
         for turn in range(n):
             u, v = turn, image[turn]
-            if attempt == 2:
+            if grow:
                 u, v, most = 0, -1, np.float32(0)
                 for i in range(n):
                     for j in range(m if image[i] < 0 else 0):
-                        if taken[j] == 0 and gains[i, j] + hope[i, j] > most:
-                            u, v, most = i, j, gains[i, j] + hope[i, j]
+                        promise = gains[i, j] + hope[i, j] * np.float32(0.25) + ties[i, j]
+                        if taken[j] == 0 and promise > most:
+                            u, v, most = i, j, promise
                 if v < 0:
                     break
+                if attempt >= 4 and turn == 0:
+                    v = attempt // 2 - 2
                 image[u], taken[v] = v, 1
             if v >= 0:
                 total += gains[u, v]
@@ -214,10 +225,12 @@ def nearest_of_each_class(
         saved = _most_saved(
             _savings(queries.nodes, g, exemplars.nodes, h, node_cost, 1.0),
             _savings(queries.arcs, g, exemplars.arcs, h, edge_cost, 0.5),
+            _savings(queries.surroundings, g, exemplars.surroundings, h, 0.0, edge_cost / 50),
             queries.tails[first:last],
             queries.heads[first:last],
             exemplars.tails[start:end],
             exemplars.heads[start:end],
+            size,
             (1 - distances[group]) * size,
             image,
         )

@@ -12,6 +12,7 @@ from keeneye.graphs.edit_distance import Packed, Parts
 MAX_NODES = 200
 MAX_EDGES = 2_000
 _NEVER = 1e12
+_REACH = 5
 
 Coding = dict[str, dict[str, Any]]
 """For each value's name: its `weight`, and its `categories` or the `mean` of its numbers."""
@@ -124,4 +125,9 @@ def pack(
     values = np.ascontiguousarray(np.vstack([np.tile(edges.values, 2), kinds])[:, order], "f4")
     arcs = Parts(2 * edges.starts, values, np.append(edges.mismatch, np.float32(_NEVER)))
     sizes = float(node_cost) * node_counts + float(edge_cost) * edge_counts
-    return Packed(nodes, arcs, tails[order], heads[order], sizes)
+    here, there = tails + nodes.starts[owners], heads + nodes.starts[owners]
+    walks = np.ones(nodes.starts[-1])
+    for _ in range(_REACH):
+        walks = np.sqrt(walks + np.bincount(here, walks[there] ** 1.5 * (1 + kinds), len(walks)))
+    around = Parts(nodes.starts, np.log(walks[None]).astype(np.float32), np.zeros(1, np.float32))
+    return Packed(nodes, arcs, around, tails[order], heads[order], sizes)
