@@ -14,7 +14,7 @@ from keeneye.errors import SettingError
 Floats = NDArray[np.float64]
 
 _SINGULAR = 1e-11  # the least share of a feature's variance that the others must leave unexplained
-_AUTO_SHRINKAGE = 0.3
+_AUTO_SHRINKAGE = 0.4
 _POOLED_WEIGHT = 2  # in samples
 
 
@@ -76,6 +76,7 @@ def estimate_densities(
     counts: NDArray[np.intp],
     means: Floats,
     covariances: Floats,
+    ranges: Floats,
     shrinkage: float | str,
 ) -> Densities:
     """`covariances` holds one matrix for each class, or one for all. Known ones have no counts."""
@@ -91,7 +92,7 @@ def estimate_densities(
     gaps = means[seen] - means[seen][0]
     gaps -= gaps.mean(0)
     total = pooled + gaps.T @ gaps / len(gaps)
-    kept = np.flatnonzero(total.diagonal() > 0)
+    kept = np.flatnonzero((ranges > 0) & (total.diagonal() > 0))
     if not len(kept):
         return Densities(means, [np.empty((0, 0))], kept, seen, 0.0)
     if len(covariances) > 1 and not seen.all():
@@ -111,7 +112,11 @@ def estimate_densities(
             return Densities(means, whiteners, independent, seen, 0.0)
     amount = _AUTO_SHRINKAGE if isinstance(shrinkage, str) else shrinkage
     if amount:
-        whiteners = _whiten_all(_shrunk(covariances, freedom, pooled, total, amount), kept)
+        # Every feature gets the same share of its range. By its own variance, a feature that is
+        # seldom anything but zero, such as a pixel at the edge, would count for far too much.
+        share = np.mean(pooled.diagonal()[kept] / ranges[kept] ** 2)
+        variances = share * ranges**2 + 0.02 * total.diagonal()
+        whiteners = _whiten_all(_shrunk(covariances, freedom, pooled, variances, amount), kept)
     if len(whiteners) < len(covariances):
         index = len(whiteners)
         owner = f"class {classes.tolist()[index]!r}" if len(covariances) > 1 else "the classes"
@@ -146,12 +151,12 @@ def _independent(covariance: Floats) -> NDArray[np.intp]:
 
 
 def _shrunk(
-    covariances: Floats, freedom: NDArray[np.intp], pooled: Floats, total: Floats, amount: float
+    covariances: Floats, freedom: NDArray[np.intp], pooled: Floats, variances: Floats, amount: float
 ) -> Floats:
-    """A small class leans on the pooled covariance, and all lean on the features' variances."""
+    """A small class leans on the pooled covariance, and all lean on diagonal `variances`."""
     own = (freedom / (freedom + _POOLED_WEIGHT))[:, None, None]
     shrunk = covariances * ((1 - amount) * own)
     shrunk += pooled * ((1 - amount) * (1 - own))
     diagonal = np.arange(len(pooled))
-    shrunk[:, diagonal, diagonal] += amount * (pooled.diagonal() + 0.02 * total.diagonal())
+    shrunk[:, diagonal, diagonal] += amount * variances
     return shrunk

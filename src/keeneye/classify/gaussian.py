@@ -29,6 +29,8 @@ class GaussianClassifier(BayesClassifier, saved_as="gaussian"):
         "priors_": "classes",
         "means_": "classes features",
         "covariances_": "covariances features features",
+        "low_": "features",
+        "high_": "features",
     }
     _densities: Densities | None
 
@@ -70,6 +72,7 @@ class GaussianClassifier(BayesClassifier, saved_as="gaussian"):
         model = cls("shared" if spreads.ndim == 2 else "class", priors=priors)
         order = model._begin_known(classes, count)
         model.n_features_in_, model.means_ = features, centres[order]
+        model.low_, model.high_ = centres.min(0), centres.max(0)
         model.covariances_ = spreads[None] if spreads.ndim == 2 else spreads[order]
         model._restore()
         return model
@@ -94,10 +97,15 @@ class GaussianClassifier(BayesClassifier, saved_as="gaussian"):
             )
         self.means_ = np.zeros((len(self.classes_), features))
         self.covariances_ = np.zeros((matrices, features, features))
+        self.low_, self.high_ = np.full(features, np.inf), np.full(features, -np.inf)
 
     def _learn(self, samples: NDArray[Any], indices: NDArray[np.intp]) -> None:
         if not self.class_counts_.any():
             self._allocate(samples.shape[1])
+        # NumPy reduces slowly down the columns of a narrow array.
+        columns = samples.T.copy() if samples.shape[1] < 32 else samples.T
+        self.low_ = np.minimum(self.low_, columns.min(1))
+        self.high_ = np.maximum(self.high_, columns.max(1))
         freedom = np.maximum(self.class_counts_ - 1, 0)
         shared = len(self.covariances_) == 1
         for index, rows in class_rows(indices):
@@ -130,7 +138,12 @@ class GaussianClassifier(BayesClassifier, saved_as="gaussian"):
     def _current(self) -> Densities:
         if self._densities is None:
             self._densities = estimate_densities(
-                self.classes_, self.class_counts_, self.means_, self.covariances_, self.shrinkage
+                self.classes_,
+                self.class_counts_,
+                self.means_,
+                self.covariances_,
+                self.high_ - self.low_,
+                self.shrinkage,
             )
         return self._densities
 

@@ -98,6 +98,8 @@ def check_labels(y: ArrayLike | None, count: int) -> NDArray[Any]:
         if any(texts):
             row = texts.index(False)
             raise LabelError(f"y holds text, but row {row} has {given[row]!r}: label every sample")
+    if labels.dtype.kind == "O":
+        labels = np.array([math.nan if label is None else label for label in labels])
     if labels.dtype.kind == "f" and not np.isfinite(labels).all():
         row = int(np.isfinite(labels).argmin())
         raise LabelError(f"y contains NaN or infinity in row {row}: label every sample")

@@ -1,10 +1,12 @@
 """Exact nearest-neighbour search under any Minkowski norm.
 
-Few dimensions go to SciPy's k-d tree. In many, a single-precision matrix product gives a lower
-bound on each Euclidean distance, and only what might be among the nearest is measured in full.
+Many points in few dimensions go to SciPy's k-d tree. Otherwise a quick pass gives a lower bound on
+every distance (for Euclidean ones, a single-precision matrix product), and only what might be among
+the nearest is measured in full.
 """
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -17,12 +19,13 @@ from keeneye.errors import SettingError
 
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
+# Products, query lengths, reference lengths and a unit, or no products for no bounds. A distance
+# (squared, if Euclidean) times the unit is at least the two lengths less their product.
+Bounds = tuple[Singles, Singles, Singles, float]
 
 _QUERY_BLOCK = 512
-_REFERENCE_BLOCK = 512
 _RUN = 32  # bounds compared at once
-_NO_PRODUCTS = np.empty((0, 0), np.float32)
-_NO_LENGTHS = np.empty(0, np.float32)
+_ZEROS = np.zeros(_QUERY_BLOCK, np.float32)
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
@@ -38,21 +41,20 @@ class NearestSearch:
     def __init__(self, references: Floats, power: float = 2.0) -> None:
         self._references = np.ascontiguousarray(references, np.float64)
         self._power = float(power)
+        size, features = references.shape
+        self._tree = None
+        overflows = 8 < power < math.inf
+        if features < 16 and size > min(16 * 2.5**features, 30_000) and not overflows:
+            self._tree = cKDTree(self._references, balanced_tree=False, compact_nodes=False)
 
     def nearest(self, queries: Floats, count: int = 1) -> tuple[Floats, NDArray[np.intp]]:
         """Distances and row numbers, nearest first, both of shape (queries, count)."""
-        size, features = self._references.shape
-        overflows = 8 < self._power < math.inf
-        if features > 15 or size <= 32 << min(features, 7) or overflows:
+        if self._tree is None:
             return self._scan(read_only(queries), count)
         distances, rows = self._tree.query(queries, count, p=self._power)
-        if rows.max() == size:
+        if rows.max() == len(self._references):
             raise SettingError("X is so large that its distances overflow: scale it down")
         return distances.reshape(-1, count), rows.reshape(-1, count)
-
-    @cached_property
-    def _tree(self) -> Any:
-        return cKDTree(self._references, balanced_tree=False, compact_nodes=False)
 
     @cached_property
     def _screen(self) -> tuple[Floats, float, Singles, Singles]:
@@ -65,32 +67,38 @@ class NearestSearch:
         references = read_only(self._references)
         distances = np.full((len(queries), count), np.inf)
         rows = np.zeros((len(queries), count), np.intp)
-        screened = self._power == 2 and len(references) >= 32
-        screened = screened and len(queries) * references.size > 100_000
-        products, lengths, query_lengths, scale = _NO_PRODUCTS, _NO_LENGTHS, _NO_LENGTHS, 1.0
-        if screened:
-            centre, scale, reduced, lengths = self._screen
-            step = max(_REFERENCE_BLOCK, _REFERENCE_BLOCK * _QUERY_BLOCK // len(queries))
-        else:
-            step = 1 + 32_768 // references.shape[1]  # what stays in the cache
         for top in range(0, len(queries), _QUERY_BLOCK):
             these = slice(top, top + _QUERY_BLOCK)
-            if screened:
-                reduced_queries, query_lengths = _reduce(queries[these], centre, scale)
-            for first in range(0, len(references), step):
-                those = slice(first, first + step)
-                if screened:
-                    products = reduced_queries @ reduced[those].T
+            found = distances[these], rows[these]
+            for those, bounds in self._blocks(queries[these]):
                 _keep_nearest(
-                    queries[these],
-                    references[those],
-                    first,
-                    self._power,
-                    (products, query_lengths, read_only(lengths[those]), scale * scale / 2),
-                    distances[these],
-                    rows[these],
+                    queries[these], references[those], those.start, self._power, bounds, *found
                 )
         return np.sqrt(distances) if self._power == 2 else distances, rows
+
+    def _blocks(self, queries: Floats) -> Iterator[tuple[slice, Bounds]]:
+        """Runs of references that stay in the cache, with bounds where those save time."""
+        size, features = self._references.shape
+        worthwhile = size >= _RUN and len(queries) * size * features > 100_000
+        if worthwhile and self._power == 2:
+            centre, scale, reduced, lengths = self._screen
+            reduced_queries, query_lengths = _reduce(queries, centre, scale)
+            for those in _runs(size, _QUERY_BLOCK**2 // len(queries)):
+                products = reduced_queries @ reduced[those].T
+                yield those, (products, query_lengths, read_only(lengths[those]), scale**2 / 2)
+        elif worthwhile and len(queries) >= 16 and (self._power > 1 or features < 48):
+            for those in _runs(size, 256):
+                columns = self._references[those].T.copy()
+                gaps = np.empty((len(queries), columns.shape[1]), np.float32)
+                _fill_negated_gaps(queries, columns, self._power == 1, gaps)
+                yield those, (gaps, _ZEROS, read_only(_ZEROS), 1.000001)
+        else:
+            for those in _runs(size, 1 + 32_768 // features):
+                yield those, (np.empty((0, 0), np.float32), _ZEROS, read_only(_ZEROS), 1.0)
+
+
+def _runs(size: int, step: int) -> Iterator[slice]:
+    return (slice(start, start + step) for start in range(0, size, step))
 
 
 def _reduce(points: Floats, centre: Floats, scale: float) -> tuple[Singles, Singles]:
@@ -118,17 +126,34 @@ def _fill_reduced(
 
 
 @compiled
+def _fill_negated_gaps(queries: Floats, columns: Floats, summed: bool, gaps: Singles) -> None:
+    """Minus the city-block distances, or the Chebyshev ones, which are the least of any norm."""
+    features, size = columns.shape
+    totals = np.empty(size)
+    for query in range(queries.shape[0]):
+        for row in range(size):
+            totals[row] = 0.0
+        for feature in range(features):
+            value = queries[query, feature]
+            for row in range(size):
+                gap, total = abs(value - columns[feature, row]), totals[row]
+                totals[row] = total + gap if summed else gap if gap > total else total
+        for row in range(size):
+            gaps[query, row] = -totals[row]
+
+
+@compiled
 def _keep_nearest(
     queries: Floats,
     references: Floats,
     first: int,
     power: float,
-    screen: tuple[Singles, Singles, Singles, float],
+    bounds: Bounds,
     distances: Floats,
     rows: NDArray[np.intp],
 ) -> None:
     """Merge `references` into each query's sorted list. Euclidean distances stay squared."""
-    products, query_lengths, lengths, unit = screen
+    products, query_lengths, lengths, unit = bounds
     size, features = references.shape
     screened, last = products.shape[0] > 0, distances.shape[1] - 1
     for query in range(queries.shape[0]):

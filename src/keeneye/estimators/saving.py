@@ -9,11 +9,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from keeneye.archive import load_archive, save_archive
+from keeneye.archive import MAX_ARCHIVE_BYTES, load_archive, save_archive
 from keeneye.errors import ModelError
 
 _KIND = "model"
-_HOMES = ("keeneye.classify", "keeneye.neural")
+_HOMES = ("keeneye.neural", "keeneye.classify")
 _CLASSES: dict[str, type["Saveable"]] = {}
 
 
@@ -64,6 +64,8 @@ def pack(model: Any, prefix: str = "model") -> tuple[dict[str, Any], dict[str, N
     facts = _pack_model(model, prefix, arrays)
     if not facts["fitted"]:
         raise ModelError(f"this {type(model).__name__} is not fitted yet: there is nothing to save")
+    if sum(array.nbytes for array in arrays.values()) > 0.99 * MAX_ARCHIVE_BYTES:
+        raise ModelError(f"cannot save a model of over {MAX_ARCHIVE_BYTES >> 20} MB")
     return facts, arrays
 
 
@@ -153,14 +155,8 @@ def _unpack(fact: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
 
 
 def _unpack_model(facts: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Saveable:
-    saved_as = facts["model"]
-    for home in _HOMES:
-        if saved_as not in _CLASSES:
-            import_module(home)
-    if saved_as not in _CLASSES:
-        raise ModelError(f"holds a model of the unknown kind {saved_as!r}; try a newer keeneye")
     settings = {key: _unpack(value, arrays) for key, value in facts["settings"].items()}
-    model = _CLASSES[saved_as](**settings)
+    model = _find_class(facts["model"])(**settings)
     for key, value in facts["fitted"].items():
         if not _is_fitted_name(key):
             raise ValueError(f"{key!r} is not something that a model learns")
@@ -169,6 +165,19 @@ def _unpack_model(facts: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) 
         _check_axes(model)
         model._restore()
     return model
+
+
+def _find_class(saved_as: str) -> type[Saveable]:
+    """Classes register when imported, so import our own, and no more of them than it takes."""
+    for home in _HOMES:
+        if saved_as not in _CLASSES:
+            package = import_module(home)
+            for name in package.__all__:
+                if saved_as not in _CLASSES:
+                    getattr(package, name)
+    if saved_as not in _CLASSES:
+        raise ModelError(f"holds a model of the unknown kind {saved_as!r}; try a newer keeneye")
+    return _CLASSES[saved_as]
 
 
 def _check_axes(model: Any) -> None:

@@ -35,7 +35,7 @@ class KohonenMap(Saveable, TransformerMixin, BaseEstimator, saved_as="kohonen-ma
         *,
         n_steps: int | None = None,
         rate: float = 0.5,
-        final_radius: float = 0.5,
+        final_radius: float = 0.4,
         random_state: Any = 0,
     ) -> None:
         self.grid = grid
