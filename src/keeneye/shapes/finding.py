@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from keeneye.errors import SettingError
 from keeneye.media.page import Page
@@ -11,7 +11,7 @@ from keeneye.media.pictures import Picture, PictureSource
 from keeneye.shapes.background import Mask
 from keeneye.shapes.blob import Blob
 from keeneye.shapes.ellipse import Ellipse
-from keeneye.shapes.gear import SMALL, SMOOTH
+from keeneye.shapes.gear import Gear
 from keeneye.shapes.gear_search import Sighting, search_gears
 from keeneye.shapes.regions import components
 from keeneye.shapes.scene import Scene, read_scene
@@ -34,22 +34,25 @@ def find_blobs(
     hole = min(least, speck) / 2
     blobs = [Blob(part, origin, scene, hole) for part, origin in components(scene.mask, least)]
     if teeth and _may_hide_gears(blobs):
-        known = [blob.gear.tips for blob in blobs if blob.gear.tips]
-        for sighting in search_gears(scene.pixels, scene.mask, known):
-            blobs = _with_gear(blobs, sighting, scene, least, hole)
+        known = {blob: blob.gear.tips for blob in blobs if blob.gear.tips}
+        blobs = [blob for blob in blobs if blob not in known]
+        gears = list(known)
+        for sighting in search_gears(scene.pixels, scene.mask, list(known.values())):
+            found, blobs = _cut_out(sighting, blobs, scene, least, hole)
+            gears += found
+        blobs += gears
     return sorted(blobs, key=lambda blob: (teeth and not blob.teeth, -blob.area))
 
 
 def _may_hide_gears(blobs: list[Blob]) -> bool:
-    settled = [blob for blob in blobs if blob.teeth or blob.gear.reason == SMOOTH]
-    unsettled = [blob for blob in blobs if not blob.teeth and blob.gear.reason != SMALL]
-    return not settled or any(min(blob.width, blob.height) >= 48 for blob in unsettled)
+    others = [blob for blob in blobs if not blob.teeth]
+    return len(others) == len(blobs) or any(min(b.width, b.height) >= 48 for b in others)
 
 
-def _with_gear(
-    blobs: list[Blob], sighting: Sighting, scene: Scene, least: float, hole: float
-) -> list[Blob]:
-    """The blobs, with the gear cut out of those that it overlaps."""
+def _cut_out(
+    sighting: Sighting, blobs: list[Blob], scene: Scene, least: float, hole: float
+) -> tuple[list[Blob], list[Blob]]:
+    """The gear's blob, unless it is too small, and what is left of the others."""
     mask = sighting.mask
     if sighting.factor > 1:
         size = [side * sighting.factor for side in mask.shape[::-1]]
@@ -62,25 +65,24 @@ def _with_gear(
         left, top, right, bottom = blob.box
         covered = disc[top:bottom, left:right]
         shared = np.count_nonzero(blob.filled & covered)
-        if blob.teeth or not shared:
+        if not shared:
             others.append(blob)
         elif shared > 0.7 * wheel and np.count_nonzero(blob.filled) - shared < 0.06 * wheel:
             blob.gear = sighting.gear
-            return blobs
+            return [blob], [other for other in blobs if other is not blob]
         else:
             for part, (x, y) in components(blob.mask & ~covered, max(least, 0.02 * wheel)):
-                others.append(Blob(part, (left + x, top + y), scene, hole))
+                others.append(rest := Blob(part, (left + x, top + y), scene, hole))
+                rest.gear = Gear(reason=blob.gear.reason)
     parts = components(mask & disc, max(least, 1))
     if (largest := max(parts, key=lambda pair: pair[0].size, default=None)) is None:
-        return blobs
+        return [], blobs
     gear = Blob(*largest, replace(scene, bounds=None), hole)
     gear.gear = sighting.gear
-    return [gear, *others]
+    return [gear], others
 
 
 def _inside(ellipse: Ellipse, size: tuple[int, int]) -> Mask:
-    from PIL import ImageDraw
-
     canvas = Image.new("1", size)
     corners = ellipse.to_picture(np.exp(2j * np.pi * np.arange(180) / 180))
     ImageDraw.Draw(canvas).polygon(corners.view(float).tolist(), 1)

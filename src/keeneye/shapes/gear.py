@@ -43,6 +43,16 @@ class Gear:
         return found if found or (states and "unclear" not in states) else None
 
 
+def any_opposite(angles: Numbers) -> bool:
+    """Whether two of these flaws lie across the wheel from each other.
+
+    A thick gear at a slant shows half of each face, joined by two sides where its rhythm fails.
+    Counting across those would add teeth that it does not have.
+    """
+    ways = np.exp(1j * angles)
+    return bool((np.abs(ways[:, None] + ways) < 0.7).any())
+
+
 def overhang(points: Places, size: tuple[int, int]) -> Numbers:
     """How far each point lies outside a picture of this width and height; negative inside."""
     x, y = points.real, points.imag

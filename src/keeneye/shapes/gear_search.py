@@ -5,13 +5,14 @@ roundest by the rings near it. Two readings of one wheel must agree.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from keeneye.shapes.background import Mask
+from keeneye.shapes.background import Floats, Mask
 from keeneye.shapes.ellipse import Ellipse, Places, fit_ellipse
 from keeneye.shapes.gear import Gear
 from keeneye.shapes.outline_teeth import count_on_outline
@@ -36,8 +37,10 @@ class Sighting(NamedTuple):
 class _Region(NamedTuple):
     roundness: float
     ellipse: Ellipse
-    outline: Places | None
     mask: Mask
+    sharpness: float = 0
+    filled: Mask | None = None
+    origin: complex = 0
 
 
 def search_gears(pixels: Bytes, foreground: Mask, known: list[Ellipse]) -> list[Sighting]:
@@ -46,19 +49,26 @@ def search_gears(pixels: Bytes, foreground: Mask, known: list[Ellipse]) -> list[
     factor = max(1, round(max(image.size) / _SIDE))
     small = np.atleast_3d(image.reduce(factor)).astype(np.float32)
     objects = foreground[::factor, ::factor]
-    regions = [region for mask in _cuts(small, objects) for region in _round_regions(mask, factor)]
-    regions.sort(key=lambda region: -region.roundness)
+    edges = _edges(small)
+    regions = [
+        region
+        for mask in _cuts(small, objects, edges)
+        for region in _round_regions(mask, edges, factor)
+    ]
     regions += _inscribed(objects, factor)
+    regions.sort(key=lambda region: -region.sharpness)
     regions = [each for each in regions if not any(_holds(big, each.ellipse) for big in known)]
 
     sightings: list[Sighting] = []
     for region in regions:
-        if region.outline is not None and region.roundness > 0.75:
-            gear = count_on_outline(region.outline, image.size, factor)
+        readings = sum(seen.tips.resembles(region.ellipse, 0.2) for seen in sightings)
+        if region.filled is not None and readings < 3:
+            outline = factor * (trace(region.filled) @ [1, 1j] + region.origin)
+            gear = count_on_outline(outline, image.size, factor)
             if gear.tips:
                 sightings.append(Sighting(gear, gear.tips, region.mask, factor))
     tried: list[Ellipse] = []
-    for region in sorted(regions, key=lambda region: -region.ellipse.radius * region.roundness**2):
+    for region in sorted(regions, key=lambda region: -region.ellipse.radius * region.roundness**6):
         if len(tried) == _MOST_RINGS:
             break
         if any(region.ellipse.resembles(other, 0.06) for other in tried) or any(
@@ -69,10 +79,12 @@ def search_gears(pixels: Bytes, foreground: Mask, known: list[Ellipse]) -> list[
         if (found := count_on_rings(image, region.ellipse)) and found.tips:
             sightings.append(Sighting(found, found.tips, region.mask, factor))
 
-    wheels = [region.ellipse for region in regions if region.roundness > 0.85]
+    wheels = [region.ellipse for region in regions if region.roundness > 0.9]
     kept: list[Sighting] = []
     # Of several cuts through one gear, that which loses least of it is the truest.
-    for seen in sorted(sightings, key=lambda seen: seen.gear.defects or 0):
+    for seen in sorted(
+        sightings, key=lambda seen: sum(t.state != "whole" for t in seen.gear.teeth)
+    ):
         rivals = [other for other in sightings if seen.tips.resembles(other.tips, 0.2)]
         is_hub = any(
             abs(wheel.to_circle(seen.tips.centre)) < 0.3 and wheel.radius > 1.12 * seen.tips.radius
@@ -84,7 +96,20 @@ def search_gears(pixels: Bytes, foreground: Mask, known: list[Ellipse]) -> list[
             and not any(_holds(other, seen.tips) for other in [*known, *(k.tips for k in kept)])
         ):
             kept.append(seen)
-    return kept
+    wheels = [*known, *(seen.tips for seen in kept)]
+    return [seen._replace(gear=_apart_from(seen.gear, wheels)) for seen in kept]
+
+
+def _apart_from(gear: Gear, wheels: list[Ellipse]) -> Gear:
+    """A tooth in mesh with another wheel cannot be judged."""
+    others = [wheel for wheel in wheels if wheel is not gear.tips]
+    teeth = (
+        replace(tooth, state="unclear")
+        if any(abs(wheel.to_circle(complex(tooth.x, tooth.y))) < 1.05 for wheel in others)
+        else tooth
+        for tooth in gear.teeth
+    )
+    return replace(gear, teeth=tuple(teeth))
 
 
 def _holds(outer: Ellipse, inner: Ellipse) -> bool:
@@ -97,7 +122,14 @@ def _is_hole(tips: Ellipse, foreground: Mask) -> bool:
     return bool(inside.mean() < 0.1 and outside.mean() > 0.9)
 
 
-def _cuts(pixels: np.typing.NDArray[np.float32], objects: Mask) -> Iterator[Mask]:
+def _edges(pixels: Floats) -> Floats:
+    """The largest change of any channel across each pixel."""
+    padded = np.pad(pixels.transpose(2, 0, 1), [(0, 0), (1, 1), (1, 1)], "edge")
+    across = np.abs(padded[:, 1:-1, 2:] - padded[:, 1:-1, :-2])
+    return np.maximum(across, np.abs(padded[:, 2:, 1:-1] - padded[:, :-2, 1:-1])).max(axis=0)
+
+
+def _cuts(pixels: Floats, objects: Mask, edges: Floats) -> Iterator[Mask]:
     """By the background, by lightness and two axes of colour at several levels, and by edges."""
     yield objects
     planes = [pixels[..., 0]]
@@ -110,21 +142,19 @@ def _cuts(pixels: np.typing.NDArray[np.float32], objects: Mask) -> Iterator[Mask
         for level in np.linspace(low, high, levels + 2)[1:-1]:
             yield plane > level
             yield plane <= level
-    edges = ndimage.morphological_gradient(ndimage.uniform_filter(planes[0], 2), 3)
-    for level in np.quantile(edges[::4, ::4], [0.6, 0.8, 0.9]):
-        yield edges > max(6, level)
+    busy = ndimage.uniform_filter(edges, 3)
+    for level in np.quantile(busy[::4, ::4], [0.4, 0.65, 0.88]):
+        yield busy > max(6, level)
+        yield busy <= max(6, level)
 
 
-def _round_regions(mask: Mask, factor: int) -> Iterator[_Region]:
+def _round_regions(mask: Mask, edges: Floats, factor: int) -> Iterator[_Region]:
     parts = [
         (part, origin)
         for part, origin in components(mask, _LEAST_RADIUS**2, 2 * _LEAST_RADIUS)
         if 0.4 < part.shape[0] / part.shape[1] < 2.5
     ]
     for part, origin in sorted(parts, key=lambda pair: -pair[0].size)[:_MOST_REGIONS]:
-        filled = without_holes(part)
-        if not 0.25 < filled.mean() < 0.9:
-            continue
         # The first and last pixel of each row and column are enough to tell a round region.
         rows, columns = np.arange(len(part)), np.arange(part.shape[1])
         ends = [
@@ -133,21 +163,26 @@ def _round_regions(mask: Mask, factor: int) -> Iterator[_Region]:
             columns + 1j * part.argmax(axis=0),
             columns + 1j * (rows[-1] - part[::-1].argmax(axis=0)),
         ]
-        points = factor * (np.concatenate(ends)[::3] + complex(*origin) + 0.5 + 0.5j)
+        points = np.concatenate(ends)[::4] + complex(*origin)
+        # The border, and the contours of uneven light, are no edges.
+        strength = edges[points.imag.astype(int), points.real.astype(int)]
+        is_edge = strength > 7
+        if is_edge.mean() < 0.5:
+            continue
+        points = factor * (points[is_edge] + 0.5 + 0.5j)
         ellipse = fit_ellipse(points)
-        if ellipse and (roundness := _roundness(points, ellipse)) > 0.6:
-            outline = None
-            if roundness > 0.75 and filled.mean() > 0.5:
-                outline = factor * (trace(filled) @ [1, 1j] + complex(*origin))
-            yield _Region(roundness, ellipse, outline, mask)
+        if ellipse and (roundness := _roundness(points, ellipse)) > 0.45:
+            filled = without_holes(part)
+            whole = filled if 0.45 < filled.mean() < 0.85 else None
+            yield _Region(roundness, ellipse, mask, strength.mean(), whole, complex(*origin))
 
 
 def _roundness(points: Places, ellipse: Ellipse) -> float:
-    """The share of the ellipse that has points near it, less some for the points far from it."""
+    """The share of the ellipse that has points near it, times the share of points near it."""
     unit = ellipse.to_circle(points)
-    near = np.abs(np.abs(unit) - 1) < 0.1
-    sectors = np.unique(np.floor(np.angle(unit[near]) * 8 / np.pi))
-    return float(min(16, len(sectors)) / 16 - 0.3 * (1 - near.mean()))
+    near = np.abs(np.abs(unit) - 1) < 0.12
+    sectors = np.unique(np.floor(np.angle(unit[near]) * 12 / np.pi))
+    return float(min(24, len(sectors)) / 24 * near.mean())
 
 
 def _inscribed(objects: Mask, factor: int) -> Iterator[_Region]:
@@ -160,4 +195,4 @@ def _inscribed(objects: Mask, factor: int) -> Iterator[_Region]:
         if radius < _LEAST_RADIUS:
             break
         room[np.abs(places - centre) < radius + 0.7 * room] = 0
-        yield _Region(0.8, Ellipse(factor * centre, 1.04 * factor * radius), None, objects)
+        yield _Region(0.89, Ellipse(factor * centre, 1.04 * factor * radius), objects)

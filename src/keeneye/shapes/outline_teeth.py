@@ -3,7 +3,17 @@
 import numpy as np
 
 from keeneye.shapes.ellipse import Ellipse, Numbers, Places, fit_ellipse, robust_fit
-from keeneye.shapes.gear import CUT_OFF, HIDDEN, IRREGULAR, SMALL, SMOOTH, Gear, Tooth, overhang
+from keeneye.shapes.gear import (
+    CUT_OFF,
+    HIDDEN,
+    IRREGULAR,
+    SMALL,
+    SMOOTH,
+    Gear,
+    Tooth,
+    any_opposite,
+    overhang,
+)
 from keeneye.shapes.rhythm import FEWEST_TEETH, Rhythm, find_rhythm, harmonics, turn
 
 _LEAST_PITCH = 4.5  # pixels
@@ -118,24 +128,37 @@ def _inspect(
     is_regular = (likeness > 0.7) & (np.abs(loss) < 0.45) & (shapes.max(axis=1) < 1.5)
     if is_regular.mean() < 0.6 or _longest_run(~is_regular) > max(1, count / 7):
         return Gear(reason=HIDDEN)
-    # A thick gear at a slant shows half of each face, joined by sides that would pass for teeth.
-    sides = np.exp(1j * angles[is_filled | (~is_regular & (loss < 0.3)), -1])
-    if len(sides) and np.abs(sides[:, None] + sides).min() < 0.7:
+    # A few bumps can fall into step by chance, so the fewer they are the more alike they must be.
+    if np.sort(likeness)[-min(count - 1, 8)] < (0.93 if count < 12 else 0.85):
+        return Gear(reason=IRREGULAR)
+    ways, bulk = np.exp(1j * angles[:, -1]), shapes.mean(axis=1)
+    if any_opposite(angles[is_filled | (~is_regular & (loss < 0.3)), -1]):
         return Gear(reason=HIDDEN)
+    # Lesser thickness fills the gaps in part, and makes the outline a poor judge of wear.
+    is_thick = _two_sided(gaps.clip(0, 1), ways) > 0.07
+    if is_thick and likeness.min() < 0.5 and abs(tips.squash) > 0.02 * tips.radius:
+        return Gear(reason=HIDDEN)
+    is_thick |= _two_sided(bulk[loss < 0.3], ways[loss < 0.3]) > 0.08
 
     scatter = np.median(np.abs(loss))
-    bulk = shapes.mean(axis=1)
     nearby = np.median([np.roll(bulk, shift) for shift in (-3, -2, -1, 1, 2, 3)], axis=0)
     thinning = 1 - bulk / np.maximum(nearby, 0.05)
     is_short = loss > max(0.12, 1.5 * pixel / depth, 6 * scatter)
     is_thin = (outside < -1) & (thinning > max(0.25, 7 * np.median(np.abs(thinning))))
+    is_worn = is_short | is_thin
+    is_covered = (loss < -0.4) | (is_filled & np.roll(is_filled, 1))
     states = np.select(
-        [loss > 0.7, is_short | is_thin, (loss < -0.4) | (is_filled & np.roll(is_filled, 1))],
-        ["missing", "broken", "unclear"],
+        [loss > 0.7, is_covered | (is_worn & is_thick & (loss < 0.4)), is_worn],
+        ["missing", "unclear", "broken"],
         "whole",
     )
     teeth = map(Tooth, places.real.tolist(), places.imag.tolist(), states.tolist())
     return Gear(tuple(teeth), tips=tips.scaled(float(top)))
+
+
+def _two_sided(values: Numbers, ways: Places) -> float:
+    """The amplitude at which values, found in these directions, rise and fall twice a turn."""
+    return float(2 * abs((values - values.mean()) @ ways**2) / len(values))
 
 
 def _likeness(shapes: Numbers, usual: Numbers) -> Numbers:

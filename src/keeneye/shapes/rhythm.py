@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keeneye.shapes.ellipse import Numbers, Places
+from keeneye.shapes.ellipse import Numbers
 
 FEWEST_TEETH = 6
 _BANDWIDTH = 0.24
@@ -65,39 +65,39 @@ def find_rhythm(signals: Numbers, about: float, either_sign: bool = False) -> Rh
     for _ in range(4):
         rate = _solve(terms, rates, trust)
         trust = weights**2 / (1 + ((rates - rate @ terms) / (0.04 * order * about)) ** 2)
-
-    fits = []
-    for count in range(round(rate[0]) - 2, round(rate[0]) + 3):
-        _, cosine, sine, cosine2, sine2 = _solve(terms, rates - count, trust, level=False)
-        warp = np.array([0, -sine, cosine, -sine2 / 2, cosine2 / 2])
-        fits.append((*_lock(wave * np.exp(-1j * count * angles), weights, terms, warp), count))
-    fits = [
-        (score, warp, count)
-        for score, warp, count in fits
-        if (np.hypot(warp[1::2], warp[2::2]) < np.multiply(_MOST_WARP, count)).all()
-    ]
-    if not fits:
+    if trust.sum() < 0.45 * (weights**2).sum():
         return None
-    (score, warp, count), *rivals = sorted(fits, key=lambda fit: -fit[0])
+
+    counts = round(rate[0]) + np.arange(-2, 3)
+    # A warp is the integral of the rate's departure from the count.
+    cosine, sine, cosine2, sine2 = _solve(terms[1:], rates - counts[:, None], trust).T
+    warps = np.stack([0 * sine, -sine, cosine, -sine2 / 2, cosine2 / 2], axis=1)
+    scores, warps = _lock(np.angle(wave) - counts[:, None] * angles, weights, terms, warps)
+    sizes = np.hypot(warps[:, 1::2], warps[:, 2::2])
+    scores[(sizes > np.outer(counts, _MOST_WARP)).any(axis=1)] = -1
+    *_, rival, best = scores.argsort()
+    count, score = int(counts[best]), float(scores[best])
     if count % order or count < order * FEWEST_TEETH or score < 0.8:
         return None
-    if rivals and (score - rivals[0][0] < 0.04 or 1 - rivals[0][0] < 2 * (1 - score)):
+    if score - scores[rival] < max(0.04, 1 - score):
         return None
-    phases = (count * angles + warp @ terms) / (2 * np.pi * order)
+    phases = (count * angles + warps[best] @ terms) / (2 * np.pi * order)
     return Rhythm(count // order, angles, phases, score)
 
 
-def _lock(wave: Places, weights: Numbers, terms: Numbers, warp: Numbers) -> tuple[float, Numbers]:
-    """Refine the warp until it explains the wave's phase, and say how well it does."""
-    warp[0] = np.angle((wave * np.exp(-1j * (warp @ terms))) @ weights)
+def _lock(
+    phases: Numbers, weights: Numbers, terms: Numbers, warps: Numbers
+) -> tuple[Numbers, Numbers]:
+    """Refine each warp until it explains its row of phases, and say how well it does."""
+    warps[:, 0] = np.angle(np.exp(1j * (phases - warps @ terms)) @ weights)
     for _ in range(5):
-        errors = np.angle(wave * np.exp(-1j * (warp @ terms)))
-        warp = warp + _solve(terms, errors, weights * (1.02 + np.cos(errors)))
-    agreement = (wave * np.exp(-1j * (warp @ terms))).real
-    return float(agreement @ weights / (weights.sum() + 1e-12)), warp
+        errors = (phases - warps @ terms + np.pi) % (2 * np.pi) - np.pi
+        warps = warps + _solve(terms, errors, weights * (1.02 + np.cos(errors)))
+    return np.cos(phases - warps @ terms) @ weights / (weights.sum() + 1e-12), warps
 
 
-def _solve(terms: Numbers, values: Numbers, weights: Numbers, level: bool = True) -> Numbers:
-    weighted = terms * weights
-    ridge = np.diag([1e-9 if level else 1e12, *[1e-6] * (len(terms) - 1)])
-    return np.linalg.solve(weighted @ terms.T + ridge, weighted @ values)
+def _solve(terms: Numbers, values: Numbers, weights: Numbers) -> Numbers:
+    """Weighted least squares, for each row of `values`."""
+    weighted = terms * weights[..., None, :]
+    normal = weighted @ terms.T + 1e-6 * np.eye(len(terms))
+    return np.linalg.solve(normal, weighted @ values[..., None])[..., 0]

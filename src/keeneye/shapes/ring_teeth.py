@@ -8,7 +8,7 @@ from scipy import fft, ndimage
 
 from keeneye.shapes.background import Floats
 from keeneye.shapes.ellipse import Ellipse, Numbers, fit_ellipse
-from keeneye.shapes.gear import Gear, Tooth, overhang
+from keeneye.shapes.gear import CUT_OFF, SMOOTH, Gear, Tooth, any_opposite, overhang
 from keeneye.shapes.rhythm import Rhythm, find_rhythm, turn
 
 _STEPS = 1024
@@ -97,47 +97,54 @@ def _follow(ring: Ellipse, radii: Numbers, energy: Floats) -> Ellipse | None:
 def _verify(view: _View, strip: Floats, ring: Ellipse, radii: Numbers, about: float) -> Gear | None:
     """None if this ring settles nothing; a gear without a count if it is no gear."""
     found = {}
-    for row in range(4, 13):
+    for row in (8, 6, 10, 7, 9, 5, 11, 4, 12):
+        if row == 5 and not found:
+            return None
         rhythm = find_rhythm(strip[:, row], about, either_sign=True)
-        if rhythm and _repeats(_likeness(strip[:, row - 1 : row + 2], rhythm)):
+        if rhythm and _repeats(strip[:, row - 1 : row + 2], rhythm):
             found[row] = rhythm
     votes = Counter(rhythm.count for rhythm in found.values())
     if len(votes) != 1 or len(found) < 2:
         return None
     rhythm = max(found.values(), key=lambda rhythm: rhythm.coherence)
     amplitude = np.sqrt(np.median(_energy(strip, rhythm.count, 0.16), axis=1))
-    last = max(found)
-    while last < len(radii) - 1 and amplitude[last + 1] > 0.45 * amplitude[list(found)].max():
-        last += 1
+    bands, _ = ndimage.label(amplitude > 0.45 * amplitude[list(found)].max())
+    rows = np.flatnonzero(np.isin(bands, bands[list(found)]) & (bands > 0))
+    last = rows[-1]
+    if radii[last] - radii[rows[0]] < 2.2 * (1 - np.cos(np.pi / rhythm.count)):
+        return Gear(reason=SMOOTH)  # The corners of a polygon reach no deeper.
     tips = ring.scaled(float(radii[last] + _spacing(about) / 2))
     # Holes, balls, figures and knurls repeat too, but a rim runs round them.
-    beyond = view.unroll(tips, np.linspace(0.99, 1.2, 15))
-    beyond = ndimage.uniform_filter1d(beyond, round(_STEPS / rhythm.count / 4) + 1, mode="wrap")
-    rim = np.sqrt(((beyond[:, 4:] - beyond[:, 2:-2]) ** 2).mean(axis=0)).max(axis=0)
-    if np.quantile(rim, 0.15) > 0.6 * amplitude.max():
-        return Gear(reason="a rim runs round it")
+    beyond = view.unroll(tips, np.linspace(0.97, 1.21, 17))
+    steps = np.sqrt(((beyond[:, 2:] - beyond[:, :-2]) ** 2).mean(axis=0))
+    rim = np.quantile(ndimage.maximum_filter1d(steps, 3, axis=0), 0.2, axis=1).max()
+    if rim > 0.8 * amplitude.max():
+        return Gear(reason=SMOOTH)
     # The sign of the rhythm is open. A tooth, unlike a gap, differs from what lies beyond it.
     beats = np.exp(1j * rhythm.angle_at(np.arange(2 * rhythm.count) / 2))
     columns = np.round(np.angle(beats) * _STEPS / (2 * np.pi)).astype(int)
-    unlike = np.abs(strip[:, max(found), columns] - beyond[:, 4, columns]).sum(axis=0)
+    unlike = np.abs(strip[:, max(found), columns] - beyond[:, 6, columns]).sum(axis=0)
     places = tips.to_picture(beats[int(unlike[1::2].sum() > unlike[::2].sum()) :: 2])
     if overhang(places, view.size).max() > 3 * _spacing(about) * ring.radius:
-        return Gear(reason="the picture's border cuts it off")
+        return Gear(reason=CUT_OFF)
     teeth = (Tooth(place.real, place.imag, "unclear") for place in places.tolist())
     return Gear(tuple(teeth), tips=tips)
 
 
-def _likeness(strip: Floats, rhythm: Rhythm) -> Numbers:
-    """The correlation of each period with the next."""
+def _repeats(strip: Floats, rhythm: Rhythm) -> bool:
+    """Whether each period is like the next: well on the whole, and somewhere in every eighth."""
     angles = rhythm.angle_at(np.arange(rhythm.count * 12) / 12)
     columns = np.round(angles * _STEPS / (2 * np.pi)).astype(int) % _STEPS
     periods = strip[..., columns].reshape(-1, rhythm.count, 12)
     periods = periods - periods.mean(axis=2, keepdims=True)
-    periods /= np.sqrt((periods**2 + 1).sum(axis=(0, 2), keepdims=True))
-    return (periods * np.roll(periods, 1, axis=1)).sum(axis=(0, 2))
-
-
-def _repeats(likeness: Numbers) -> bool:
-    """Well on the whole, and in every eighth of the ring at least somewhere."""
-    eighths = ndimage.maximum_filter1d(likeness, max(3, len(likeness) // 8), mode="wrap")
-    return bool(np.median(likeness) > 0.65 and eighths.min() > 0.45)
+    sizes = np.sqrt((periods**2 + 1).sum(axis=(0, 2)))
+    periods /= sizes[:, None]
+    likeness = (periods * np.roll(periods, 1, axis=1)).sum(axis=(0, 2))
+    eighth = max(3, rhythm.count // 8)
+    if (
+        np.median(likeness) < 0.65
+        or ndimage.maximum_filter1d(likeness, eighth, mode="wrap").min() < 0.45
+    ):
+        return False
+    dips = sizes < 0.55 * ndimage.grey_closing(sizes, 2 * eighth + 1, mode="wrap")
+    return not any_opposite(angles[::12][dips | (likeness < 0.3)])
