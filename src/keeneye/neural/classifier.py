@@ -74,7 +74,7 @@ class BackpropClassifier(ClassifierMixin, FeedForward, saved_as="backprop-classi
         check_choice("output_coding", self.output_coding, ("one_hot", "binary"))
         check_choice("output_activation", self.output_activation, ("auto", "softmax", "sigmoid"))
         if self.output_activation == "softmax" and not self._softmax_fits():
-            raise SettingError("softmax needs loss='cross_entropy' and output_coding='one_hot'")
+            raise SettingError("output_activation='softmax' needs cross-entropy and one-hot coding")
 
     def _softmax_fits(self) -> bool:
         return (self.loss, self.output_coding) == ("cross_entropy", "one_hot")

@@ -126,9 +126,8 @@ class Descent:
         self.error_sums[order] += errors
         loss = float(errors @ weights[order] / weights.sum())
         self.history.losses.append(loss)
-        if not all(
-            np.abs(each).max() + 0 * loss < _RUNAWAY_WEIGHT for each in self.network.weights
-        ):
+        bounded = all(np.abs(each).max() < _RUNAWAY_WEIGHT for each in self.network.weights)
+        if not (bounded and math.isfinite(loss)):
             raise self._divergence("the weights grew without bound")
         return loss
 
@@ -155,6 +154,7 @@ class Descent:
         held_out: Samples | None = None,
         vary: Callable[[], Array] | None = None,
         watch: Callable[[], None] | None = None,
+        pace: float = 1.0,
     ) -> History:
         """All the epochs. `vary` gives each one's inputs, and `watch` is called after each."""
         settings, network, history = self.settings, self.network, self.history
@@ -166,7 +166,7 @@ class Descent:
         mark, waited, boldness = math.inf, 0, 1.0
         for epoch in range(1, self.epochs + 1):
             paces = self._annealed(epoch) if settings.learning_rate == "annealed" else boldness
-            error = loss = self.epoch(paces, vary() if vary else None)
+            error = loss = self.epoch(pace * paces, vary() if vary else None)
             if settings.learning_rate == "adaptive" and epoch > 1:
                 boldness *= 1.05 if loss < history.losses[-2] else 0.7
             if held_out:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.utils.validation import check_is_fitted, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from keeneye.errors import SettingError
 from keeneye.estimators import Saveable, all_or_nothing, check_number, check_samples
@@ -24,6 +24,8 @@ Augment = Callable[[Array, np.random.Generator], ArrayLike]
 Callback = Callable[[Any], object]
 
 _FEW = 128  # this many samples are put in order, and repeats among them merged
+_REHEARSED, _GENTLY = 1000, 0.1  # made-up samples, and the share of the rate, in adapting
+_MOST_WEIGHTS = 50_000_000  # such a network, with its moments, still fits in a saved file
 _OUTLYING = 5  # times the mean error
 
 
@@ -96,7 +98,10 @@ class FeedForward(Settings, Saveable, BaseEstimator):
         vary = (lambda: self._varied(raw.inputs, augment, random)) if augment else None
         if self.solver == "adam":
             size = sum((inputs + 1) * units for inputs, units in self._shapes(data))
-            self.alpha_, self.noise_ = judge(data.inputs, data.targets, size, is_classifier(self))
+            saturating = not {"sigmoid", "tanh"}.isdisjoint(self._hidden_activations())
+            self.alpha_, self.noise_ = judge(
+                data.inputs, data.targets, size, saturating, is_classifier(self)
+            )
         self.alpha_, self.noise_ = self._restraint()
         finished: list[Descent] = []
         for attempt in range(self.n_init):
@@ -169,11 +174,19 @@ class FeedForward(Settings, Saveable, BaseEstimator):
 
     @all_or_nothing
     def adapt(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Take new samples into a trained network. Pass old ones along to keep them exactly."""
+        """Take new samples into a trained network, changing its other answers little."""
         check_is_fitted(self)
+        earlier = self.n_equations_
         network, data, random = self._resume(X, y, sample_weight)
+        if self.input_summary_ is not None and earlier > data.targets.size:
+            # The old samples are gone, so rehearse the present answers to made-up ones.
+            spread = np.sqrt(self.input_summary_[2]) * self._input_scaling().gain
+            inputs = random.normal(0, spread, (_REHEARSED, len(spread))).astype(np.float32)
+            weights = np.full(_REHEARSED, data.weights.sum() / _REHEARSED)
+            made_up = Samples(inputs, network.outputs(inputs), weights)
+            data = Samples(*map(np.concatenate, zip(data, made_up, strict=True)))
         network.moments = None
-        self._keep(network, self._descent(network, data, random).run())
+        self._keep(network, self._descent(network, data, random).run(pace=_GENTLY))
         return self
 
     @all_or_nothing
@@ -230,6 +243,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
             raise SettingError("weights must be finite, and intercepts zero if bias is off")
         self._begin(None)
         self.n_features_in_ = sizes[0]
+        vars(self).pop("feature_names_in_", None)
         self._keep(self._assemble(weights), History())
         return int(sizes[-1])
 
@@ -238,7 +252,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
         single = getattr(X, "dtype", None) == np.float32
         inputs = check_samples(self, X, reset=reset, dtype=np.float32 if single else np.float64)
         targets = self._targets(y, len(inputs), reset)
-        if not reset and len(self._hidden()) + 1 != len(self.weights_):
+        if not reset and self._hidden() != [len(matrix) for matrix in self.weights_[:-1]]:
             raise SettingError("hidden_layer_sizes has changed since the last fit: call fit again")
         weights = np.ones(len(inputs)) if sample_weight is None else np.array(sample_weight, float)
         if weights.shape != (len(inputs),) or not (np.isfinite(weights) & (weights >= 0)).all():
@@ -251,11 +265,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
         """Forget any earlier fit, and settle the scaling."""
         for name in ("sample_errors_", "outliers_", "restart_errors_", "n_converged_"):
             vars(self).pop(name, None)
-        random = self.random_state
-        if isinstance(random, np.random.Generator):
-            self.seed_ = int(random.integers(2**31))
-        else:
-            self.seed_ = int(check_random_state(random).randint(2**31))
+        self.seed_ = self._seed()
         self.input_summary_ = self.target_summary_ = None
         self.n_equations_ = 0
         self.alpha_, self.noise_ = Restraint()
@@ -298,7 +308,13 @@ class FeedForward(Settings, Saveable, BaseEstimator):
         return Samples(self._input_scaling().apply(raw.inputs), targets, raw.weights)
 
     def _shapes(self, data: Samples) -> list[tuple[int, int]]:
-        return list(pairwise([data.inputs.shape[1], *self._hidden(), data.targets.shape[1]]))
+        shapes = list(pairwise([data.inputs.shape[1], *self._hidden(), data.targets.shape[1]]))
+        if sum((inputs + 1) * int(units) for inputs, units in shapes) > _MOST_WEIGHTS:
+            raise SettingError(
+                f"{shapes[0][0]} features, hidden_layer_sizes={self.hidden_layer_sizes} and "
+                f"{shapes[-1][1]} outputs make over {_MOST_WEIGHTS:,} weights"
+            )
+        return shapes
 
     def _new_network(self, data: Samples, random: np.random.Generator) -> Network:
         weights = []
@@ -379,6 +395,11 @@ class FeedForward(Settings, Saveable, BaseEstimator):
         single = getattr(X, "dtype", None) == np.float32
         samples = check_samples(self, X, dtype=np.float32 if single else np.float64)
         return Network(self._raw_weights(), [], self.activations_, False).outputs(samples)
+
+    def cost(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The mean cost of these samples, as in `loss_curve_`."""
+        check_is_fitted(self)
+        return self._network().cost(*self._scaled(self._given(X, y, None, reset=False)))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "weights_")

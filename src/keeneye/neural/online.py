@@ -1,6 +1,7 @@
 """`train_steps` compiled for one sample a step, where NumPy would spend its time on calls.
 
 Importing Numba and compiling take longer than most fits, so only long online runs come here.
+Numba keys its cache on `backpropagation.py`: touch that file after changing this one.
 """
 
 from collections.abc import Callable, Sequence

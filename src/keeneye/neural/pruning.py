@@ -1,4 +1,4 @@
-"""Optimal brain damage (LeCun, Denker and Solla): drop the weights that the cost depends on least."""
+"""Optimal brain damage (LeCun, Denker and Solla): drop the weights that matter least."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Choosing a network's size: held-out scores over sizes and seeds, and equations against weights."""
+"""Choosing a network's size: held-out scores by size and seed, and equations against weights."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
