@@ -22,7 +22,8 @@ def arcs_of(graph: Graph) -> tuple[list[Hashable], Indices, Indices]:
         neighbours.append(around)
     index = dict(zip(nodes, range(len(nodes)), strict=True))
     degrees = np.fromiter(map(len, neighbours), np.int64, len(nodes))
-    heads = np.fromiter(map(index.__getitem__, chain.from_iterable(neighbours)), np.int64)
+    others = map(index.__getitem__, chain.from_iterable(neighbours))
+    heads = np.fromiter(others, np.int64, int(degrees.sum()))
     return nodes, np.repeat(np.arange(len(nodes)), degrees), heads
 
 
@@ -108,6 +109,6 @@ def _side(
 
 
 def _sorted(nodes: list[Hashable], rows: Rows, tails: Indices, keys: Indices, arcs: Rows) -> Side:
-    order = np.argsort(tails * (2 * len(nodes)) + keys)
+    order = np.argsort(tails * (2 * len(nodes)) + keys, kind="stable")
     tails = tails[order]
-    return Side(nodes, rows, starts_of(tails, len(nodes)), tails, keys[order], arcs[order])
+    return Side(nodes, rows, starts_of(tails, len(nodes)), tails, keys[order], arcs.take(order, 0))

@@ -31,7 +31,8 @@ def matching_order(pattern: Side, rarity: Indices) -> Indices:
     preferred = np.lexsort((-pattern.degrees, rarity))
     rank = np.argsort(preferred)
     starts, heads = pattern.starts.tolist(), rank[pattern.keys >> 1].tolist()
-    node_at, heap, order = preferred.tolist(), list(range(size)), []
+    node_at, heap = preferred.tolist(), list(range(size))
+    order: list[int] = []
     priority: list[int | None] = list(range(size))
     while len(order) < size:
         place = heapq.heappop(heap) % size

@@ -1,6 +1,7 @@
 """Sets of nodes as rows of 64-bit words. The words are signed, so that Numba keeps one type."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from numba import boolean, int64
@@ -10,17 +11,19 @@ from numpy.typing import NDArray
 Words = NDArray[np.int64]
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def bit_count(_: Any, word: Any) -> Any:
+def _bit_count(_: Any, word: Any) -> Any:
     return int64(int64), lambda _, builder, __, given: builder.ctpop(given[0])
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def lowest_bit(_: Any, word: Any) -> Any:
+def _lowest_bit(_: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
         return builder.cttz(given[0], context.get_constant(boolean, False))
 
     return int64(int64), generate
+
+
+bit_count = cast("Callable[[int], int]", intrinsic(_bit_count))
+lowest_bit = cast("Callable[[int], int]", intrinsic(_lowest_bit))
 
 
 def word_count(size: int) -> int:
@@ -42,6 +45,10 @@ def to_mask(words: Words, size: int) -> NDArray[np.uint8]:
 def from_pairs(rows: NDArray[Any], members: NDArray[Any], size: int) -> Words:
     """A square matrix, from pairs in any order."""
     width = word_count(size)
+    if size * width <= len(rows):  # dense enough to go by way of a byte a pair
+        mask = np.zeros(size * width * 64, bool)
+        mask[rows * (width * 64) + members] = True
+        return np.packbits(mask, bitorder="little").view("<i8").reshape(size, width)
     words = np.zeros(size * width, np.int64)
     np.bitwise_or.at(words, rows * width + (members >> 6), 1 << (members & 63))
     return words.reshape(size, width)

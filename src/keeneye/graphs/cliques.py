@@ -31,7 +31,8 @@ def maximum_clique(g: Graph, *, time_limit: float | None = TIME_LIMIT) -> Clique
     if not nodes:
         return Clique([], True)
     size, proper = len(nodes), tails != heads
-    tails, heads = tails[proper], heads[proper]
+    if not proper.all():
+        tails, heads = tails[proper], heads[proper]
     order, earlier = _smallest_last(starts_of(tails, size), heads, clock)
     rank = np.argsort(order)
     best, proven = np.arange(np.count_nonzero(earlier == np.arange(size))), True

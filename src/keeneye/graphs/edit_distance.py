@@ -5,7 +5,7 @@ what the paired nodes and edges would have cost, less the distance between their
 kernels look for the mapping that saves most.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -136,7 +136,7 @@ def _most_saved(
             if q + 1 == their_count or their_tails[q + 1] != their_tails[q]:
                 hope[i, their_tails[q]] += most
                 most = np.float32(0)
-    bound = 0.0
+    bound: Any = 0.0
     for i in range(n):
         most = np.float32(0)
         for q in range(their_count):

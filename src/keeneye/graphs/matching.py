@@ -14,6 +14,7 @@ from keeneye.graphs.results import Places
 from keeneye.graphs.values import Values
 
 _HEAD_START = 0.005  # seconds that backtracking has to itself; most questions need no more
+_SET_UP = 2e-9  # and a pair of target nodes: about what the others take to get ready
 _SHARES = 1, 4
 _REMEMBERED = 200
 
@@ -158,16 +159,17 @@ def search(pair: Pair, induced: bool, clock: Clock) -> Search:
             return
         colours, induced = refined, True
         thorough.insert(0, individualise(pair, colours, clock))
-    yield from _race(backtrack(pair, induced, colours, clock), thorough, clock)
+    yield from _race(backtrack(pair, induced, colours, clock), thorough, len(h), clock)
 
 
-def _race(quick: Search, thorough: list[Search], clock: Clock) -> Search:
+def _race(quick: Search, thorough: list[Search], size: int, clock: Clock) -> Search:
     """Run complete searches by turns until one ends, or finds so much that it goes on alone."""
     seen: set[bytes] = set()
     found = dict.fromkeys([quick, *thorough], 0)
+    lead = min(_SET_UP * size**2, 0.1)
     while True:
         for turn, runner in enumerate(found):
-            end = clock.elapsed + _HEAD_START * _SHARES[turn > 0]
+            end, lead = clock.elapsed + _HEAD_START * _SHARES[turn > 0] + lead, 0
             for image in runner:
                 alone = found[runner] >= _REMEMBERED
                 if image is not None:

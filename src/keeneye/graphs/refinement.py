@@ -31,7 +31,7 @@ def refine(pair: Pair, colours: Colours, clock: Clock) -> Colours | None:
         ordered = np.sort(refined[0])
         if (ordered != np.sort(refined[1])).any():
             return None
-        before, count = count, 1 + np.count_nonzero(np.diff(ordered))
+        before, count = count, 1 + int(np.count_nonzero(np.diff(ordered)))
         if count in (before, len(ordered)) or clock.expired:
             break
     return refined[0], refined[1]

@@ -104,7 +104,7 @@ def _branch(
         v, w = levels[depth, _OURS], -1
         for k in range(right):
             if untried[depth, k]:
-                w = 64 * np.int64(k) + lowest_bit(untried[depth, k])
+                w = 64 * int(np.int64(k)) + lowest_bit(untried[depth, k])
                 break
         if w < 0:  # leave the node unmatched, and so its twins too
             before, size = min(classes[c, 0] + 1, classes[c, 1]), 0

@@ -22,7 +22,7 @@ def choose_values(
     g: Graph, h: Graph, values: Values, nodes: Sequence[Attributes], edges: Sequence[Attributes]
 ) -> list[dict[Any, float]]:
     """The tolerance of each value to compare, for nodes and for edges."""
-    names = [[dict.fromkeys(chain.from_iterable(side)) for side in part] for part in (nodes, edges)]
+    names = [[_names(side) for side in part] for part in (nodes, edges)]
     shared = [[name for name in ours if name in theirs] for ours, theirs in names]
     if values is None:
         usual = g.graph.get("tolerances", h.graph.get("tolerances"))
@@ -44,6 +44,10 @@ def choose_values(
             have = ", ".join(map(repr, chain(*shared))) or "none"
             raise SettingError(f"{name!r} is not a value of both graphs; they share {have}")
     return [{name: values[name] for name in part if name in values} for part in shared]
+
+
+def _names(items: Attributes) -> dict[Any, None]:
+    return dict.fromkeys(chain.from_iterable(filter(None, items)))
 
 
 def as_rows(items: Attributes, tolerances: Mapping[Any, float]) -> tuple[Rows, Rows]:

@@ -54,9 +54,9 @@ def located_parts(
 ) -> Figure:
     """The picture, faded but for the `places` found in its region graph, with the parts' names."""
     rgb, labels, places = open_picture(picture).rgb(), scene.graph.get("labels"), list(places)
-    if np.shape(labels) != rgb.shape[:2]:
+    if labels is None or labels.shape != rgb.shape[:2]:
         raise SettingError("the scene must be the region graph of this picture")
-    found = np.isin(np.asarray(labels), [region for place in places for region in place.values()])
+    found = np.isin(labels, np.array([region for place in places for region in place.values()]))
     figure = Figure((8, min(8 * rgb.shape[0] / rgb.shape[1], 10)))
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()

@@ -99,7 +99,7 @@ def _measures(index: Labels, rgb: NDArray[np.uint8] | None) -> list[dict[str, An
         sums = (np.bincount(index.ravel(), np.broadcast_to(x, index.shape).ravel()) for x in planes)
         return list(zip(*((total / areas).round(2).tolist() for total in sums), strict=True))
 
-    y, x = np.indices(index.shape, sparse=True)
+    y, x = np.arange(index.shape[0])[:, None], np.arange(index.shape[1])
     boxes = [(x.start, y.start, x.stop, y.stop) for y, x in ndimage.find_objects(index + 1)]
     columns: dict[str, Any] = {"area": areas.tolist(), "centroid": means(x, y), "box": boxes}
     if rgb is not None:
