@@ -2,6 +2,8 @@
 
 A *dot* is a place in a right side. A *call* is a non-terminal sought from some position of the
 word, and lists the items that wait for it. An *item* is a dot reached within a call.
+`after` is the symbol after each dot, and `vanishing` the last dot of the production by which a
+non-terminal derives nothing.
 """
 
 from collections.abc import Sequence
@@ -11,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keeneye.compiling import compiled
-from keeneye.grammars.parses import Parse, Step
+from keeneye.grammars.parses import Parse
 from keeneye.grammars.productions import (
     GrammarError,
     Production,
@@ -38,9 +40,10 @@ class EarleyParser:
         self._symbols = [*rules, *sorted(terminals)]
         codes = {symbol: code for code, symbol in enumerate(self._symbols)}
         self._terminals = {symbol: codes[symbol] for symbol in terminals}
-        self._vanishing = grounded(kept, ())
-        self._nullable = np.array([name in self._vanishing for name in rules])
         self._at_dot = [p for p in kept for _ in range(len(p.right) + 1)]
+        last_dots = {production: dot for dot, production in enumerate(self._at_dot)}
+        empty = {name: last_dots[production] for name, production in grounded(kept, ()).items()}
+        self._vanishing = np.array([empty.get(name, _NONE) for name in rules], np.int32)
         self._after = np.array(
             [code for p in kept for code in (*map(codes.get, p.right), _END)], np.int32
         )
@@ -58,12 +61,12 @@ class EarleyParser:
                 codes,
                 self._after,
                 self._first_dot,
-                self._nullable,
+                self._vanishing,
                 self._right_linear,
                 items,
                 calls,
                 np.zeros(4 * room, np.int32),
-                np.zeros((len(self._nullable), 2), np.int32),
+                np.zeros((len(self._vanishing), 2), np.int32),
             )
             if count >= 0:
                 break
@@ -75,50 +78,50 @@ class EarleyParser:
             room *= 4
         dots = items[first:count, _DOT]
         if position == len(word) and 1 in dots:
-            return Parse(
-                "accepted", word, self._steps(first + int(np.argmax(dots == 1)), items, calls)
-            )
+            last = first + int(np.argmax(dots == 1))
+            places, ends = _derive(last, self._after, self._vanishing, items, calls, MAX_ITEMS)
+            if len(ends) > MAX_ITEMS:
+                raise GrammarError(f"the derivation has over {MAX_ITEMS:,} steps")
+            steps = zip(places, map(self._at_dot.__getitem__, ends), strict=True)
+            return Parse("accepted", word, list(steps)[1:])
         ahead = np.unique(self._after[dots])
-        expected = tuple(self._symbols[code] for code in ahead[ahead >= len(self._nullable)])
-        return Parse("rejected", word, position=position, expected=expected)
+        expected = [self._symbols[code] for code in ahead[ahead >= len(self._vanishing)]]
+        if (_END in ahead) if self._right_linear else (1 in dots):
+            expected.append("")
+        return Parse("rejected", word, position=position, expected=tuple(expected))
 
-    def _steps(self, last: int, items: Integers, calls: Integers) -> list[Step]:
-        """The leftmost derivation. Items keep their first cause, so cycles are never followed."""
-        dot, call, before, child = (items[:, column].data for column in range(4))
-        waiting = calls[:, _WAITING].data
-        terminals, at_dot = self._terminals, self._at_dot
-        steps: list[Step] = []
-        position = 0
-        # A symbol still to derive, or (an item, the chain of items for its last symbol).
-        pending: list[str | tuple[int, list[int] | None]] = [(last, None)]
-        while pending:
-            task = pending.pop()
-            if isinstance(task, str):
-                if task in terminals:
-                    position += 1
-                else:
-                    steps.append((position, self._vanishing[task]))
-                    pending += reversed(self._vanishing[task].right)
+
+@compiled
+def _derive(
+    last: int, after: Integers, vanishing: Integers, items: Integers, calls: Integers, limit: int
+) -> tuple[list[int], list[int]]:
+    """The leftmost derivation: where each step applies, and a dot of its production.
+
+    Items keep their first cause, so cycles are never followed.
+    """
+    position, places, dots = 0, [], []
+    pending = [last]  # items, and as complements, symbols that were read or derive nothing
+    while pending and len(dots) <= limit:
+        item = pending.pop()
+        if ~item >= len(vanishing):
+            position += 1
+            continue
+        dot = items[item, _DOT] if item >= 0 else vanishing[~item]
+        places.append(position)
+        dots.append(dot)
+        while after[dot - 1] != _END:
+            dot -= 1
+            below = _NONE
+            if item >= 0:
+                below, item = items[item, _CHILD], items[item, _BEFORE]
+            if below >= _NONE:
+                pending.append(~after[dot] if below == _NONE else below)
                 continue
-            item, chain = task
-            production = at_dot[dot[item]]
-            steps.append((position, production))
-            symbols = production.right
-            if chain:
-                pending.append((chain.pop(), chain))
-                symbols = symbols[:-1]
-            for symbol in reversed(symbols):
-                below, item = child[item], before[item]
-                if below == _NONE:
-                    pending.append(symbol)
-                elif below >= 0:
-                    pending.append((below, None))
-                else:  # put back the items that Leo's shortcut passed over
-                    chain = [-2 - below]
-                    while (above := waiting[call[chain[-1]]]) != item:
-                        chain.append(above)
-                    pending.append((chain.pop(), chain))
-        return steps[1:]
+            below = -2 - below  # put back the items that Leo's shortcut passed over
+            while below != item:
+                pending.append(below)
+                below = calls[items[below, _CALL], _WAITING]
+    return places, dots
 
 
 @compiled
@@ -126,7 +129,7 @@ def _recognise(
     word: Integers,
     after: Integers,
     first_dot: Integers,
-    nullable: NDArray[np.bool_],
+    vanishing: Integers,
     right_linear: bool,
     items: Integers,
     calls: Integers,
@@ -153,7 +156,7 @@ def _recognise(
                     waiter = calls[call, _TOP if single else _WAITING]
                     if waiter != calls[call, _WAITING]:
                         cause = -2 - item
-            elif symbol < len(nullable):
+            elif symbol < len(vanishing):
                 if latest[symbol, 0] != stamp:
                     begin, end = first_dot[symbol], first_dot[symbol + 1]
                     if count + end - begin >= len(items) or stamped + end - begin > len(stamps):
@@ -168,7 +171,7 @@ def _recognise(
                     stamped += end - begin
                 items[item, _NEXT_WAITING] = calls[latest[symbol, 1], _WAITING]
                 calls[latest[symbol, 1], _WAITING] = item
-                if nullable[symbol]:
+                if vanishing[symbol] != _NONE:
                     waiter, cause = item, _NONE
             while waiter != _NONE:
                 dot, call = items[waiter, _DOT] + 1, items[waiter, _CALL]

@@ -1,4 +1,4 @@
-"""Evidence-driven state merging in the red-blue frame, with a search over its weakest decisions.
+"""Evidence-driven state merging in the red-blue frame, with a search over its first decisions.
 
 A prefix tree is a table with a row for each state: its child by each symbol, and last its label.
 Red states are settled; blue ones are their other children, each still the root of a tree.
@@ -20,39 +20,37 @@ def merge_states(tree: Table, weights: Table, tries: int) -> tuple[Table, Table]
     Each further try repeats the best one so far up to some merge, and vetoes that merge.
     """
 
-    def attempt(vetoes: Table) -> tuple[Table, Table, Table]:
+    def attempt(vetoes: Table) -> tuple[Table, Table, int]:
         table = tree.copy()
-        reds, evidence = np.zeros((2, len(tree)), np.int32)
+        reds = np.zeros(len(tree), np.int32)
         count, decisions = _merge_greedily(
             table.ravel(),
             tree.shape[1],
             weights.copy(),
             vetoes,
             reds,
-            evidence,
             np.zeros((_WINDOW, len(tree)), np.bool_),
             np.full(_WINDOW, NONE, np.int32),
             np.zeros(len(tree), np.bool_),
             np.empty((3, 2 * len(tree) + 2), np.int32),
         )
-        return table, reds[:count], evidence[:decisions]
+        return table, reds[:count], decisions
 
     vetoes = np.zeros(len(tree), np.int32)
-    table, reds, evidence = attempt(vetoes)
-    tried: set[int] = set()
+    table, reds, decisions = attempt(vetoes)
+    tried = np.zeros_like(vetoes)
     for _ in range(tries - 1):
-        # An early mistake spoils all that follows, so early merges with little evidence go first.
-        doubts = np.argsort((evidence + 1.0) * np.arange(2, len(evidence) + 2) ** 2, kind="stable")
-        decision = next((int(d) for d in doubts if d not in tried), None)
-        if decision is None:
+        if not decisions:
             break
-        tried.add(decision)
+        # An early mistake spoils all that follows, so early merges are doubted first and most.
+        decision = np.argmin(np.arange(2, decisions + 2) * (tried[:decisions] + 1))
+        tried[decision] += 1
         others = np.where(np.arange(len(tree)) <= decision, vetoes, 0)
-        others[decision] += 1
+        others[decision] += tried[decision]
         found = attempt(others)
         if len(found[1]) < len(reds):
-            (table, reds, evidence), vetoes = found, others
-            tried = {earlier for earlier in tried if earlier < decision}
+            (table, reds, decisions), vetoes = found, others
+            tried[decision:] = 0
     return table, reds
 
 
@@ -99,13 +97,12 @@ def _merge_greedily(
     weights: Table,
     vetoes: Table,
     reds: Table,
-    evidence: Table,
     barred: NDArray[np.bool_],
     window: Table,
     taken: NDArray[np.bool_],
     work: Table,
 ) -> tuple[int, int]:
-    """Fills `reds` and each merge's `evidence`, and gives their numbers.
+    """Fills `reds`, and gives their number and that of the merges made.
 
     `window` holds the cells that point to the competing blue states, and `barred` the red
     states that each can never join. `taken` marks the states that are red or compete.
@@ -154,6 +151,5 @@ def _merge_greedily(
             continue
         else:
             _fold(cells, width, weights, window[best_seat], reds[best_index], best >= 0, work)
-            evidence[decisions] = best
             decisions, vetoed = decisions + 1, 0
         window[best_seat] = NONE

@@ -12,12 +12,12 @@ _FORMS_SHOWN = 12
 _SYMBOLS_SHOWN = 60
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Node:
     """A node of a parse tree. The one child of a symbol that derives nothing is `ε`."""
 
     symbol: str
-    children: list["Node"] = field(default_factory=list, repr=False)
+    children: Sequence["Node"] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,8 @@ class Parse:
     """True if the word is accepted, false if it is rejected, and an error to test if undecided.
 
     Each of `steps` is an index into the form so far and the production applied there. A rejected
-    word fails at the symbol of index `position`, where one of `expected` could have stood.
+    word fails at the symbol of index `position`, where one of `expected` could have stood;
+    "" is the end. For types 1 and 0, `position` is only as far as the search matched the word.
     """
 
     status: Literal["accepted", "rejected", "undecided"]
@@ -53,17 +54,19 @@ class Parse:
             raise GrammarError(f"there is no parse tree: {self}")
         root = Node(self.steps[0][1].left[0])
         behind: list[Node] = []
-        ahead = [root]
-        for index, production in self.steps:
-            if len(production.left) > 1:
-                raise GrammarError(f"there is no parse tree: {production} is not context-free")
-            while len(behind) < index:
+        ahead, place = [root], 0
+        for index, (left, right) in self.steps:
+            if len(left) > 1:
+                raise GrammarError(f"there is no parse tree: {' '.join(left)} is rewritten at once")
+            while place < index:
                 behind.append(ahead.pop())
-            while len(behind) > index:
+                place += 1
+            while place > index:
                 ahead.append(behind.pop())
-            children = [Node(symbol) for symbol in production.right]
+                place -= 1
+            children = [*map(Node, right)]
             ahead.pop().children = children or [Node("ε")]
-            ahead += reversed(children)
+            ahead += children[::-1]
         return root
 
     def __str__(self) -> str:
@@ -74,9 +77,13 @@ class Parse:
             if len(self.steps) >= _FORMS_SHOWN:
                 forms[-2:] = "...", _shown(self.word)
             return " => ".join(forms)
-        found = repr(self.word[self.position]) if self.position < len(self.word) else "the end"
-        wanted = f", expected {' or '.join(map(repr, self.expected))}" if self.expected else ""
-        return f"rejected at index {self.position}: found {found}{wanted}"
+        if not self.expected:
+            return (
+                f"rejected: nothing that was derived matches the word beyond index {self.position}"
+            )
+        symbols = "".join(self.word[self.position : self.position + 1]), *self.expected
+        found, *wanted = (repr(symbol) if symbol else "the end" for symbol in symbols)
+        return f"rejected at index {self.position}: found {found}, expected {' or '.join(wanted)}"
 
 
 def _shown(form: Symbols) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import pairwise
-from os.path import commonprefix
 
 from keeneye.grammars.parses import Parse
 from keeneye.grammars.productions import Production, Symbols, UndecidedError
@@ -46,6 +45,12 @@ def _rewrites(form: str, rules: Sequence[tuple[str, str]]) -> Iterator[tuple[int
             index = form.find(old, index + 1)
 
 
+def _shared(one: str, other: str) -> int:
+    """The length of their common prefix."""
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
+
+
 class Rewriter:
     def __init__(
         self, productions: Sequence[Production], terminals: frozenset[str], start: str, grows: bool
@@ -56,6 +61,10 @@ class Rewriter:
         self._productions, self._terminals, self._grows = productions, terminals, grows
         self._rules = [(self._coded(left), self._coded(right)) for left, right in productions]
         self._start = self._codes[start]
+        codes = self._coded(tuple(terminals))
+        self._lasting = [t for t in codes if all(a.count(t) <= b.count(t) for a, b in self._rules)]
+        moved = [a[_shared(a, b) : len(a) - len(a.lstrip(codes))] for a, b in self._rules]
+        self._settled = "".join(set(codes).difference(*moved))  # for good, at the head of a form
 
     def _coded(self, symbols: Symbols) -> str:
         return "".join(map(self._codes.__getitem__, symbols))
@@ -66,9 +75,7 @@ class Rewriter:
             if symbol not in self._terminals:
                 return Parse("rejected", word, position=index)
         goal = self._coded(word)
-        terminals = [self._codes[symbol] for symbol in self._terminals]
-        lasting = [t for t in terminals if all(a.count(t) <= b.count(t) for a, b in self._rules)]
-        quotas = [(terminal, goal.count(terminal)) for terminal in lasting]
+        quotas = [(terminal, goal.count(terminal)) for terminal in self._lasting]
         furthest = 0
 
         def promise(form: str) -> int | None:
@@ -76,8 +83,10 @@ class Rewriter:
             excess = max(len(form) - max(len(goal), 1), 0)
             if (excess and self._grows) or any(form.count(t) > most for t, most in quotas):
                 return None
-            matched = len(commonprefix([form, goal]))  # noqa: RUF071
+            matched = _shared(form, goal)
             furthest = max(furthest, matched)
+            if len(form) - len(form.lstrip(self._settled)) > matched:
+                return None
             return excess * (len(goal) + 1) - matched
 
         # In type 1, only the empty word needs the start's empty production.
