@@ -48,6 +48,13 @@ def test_a_model_is_found_turned_scaled_and_compressed():
     assert len(graphs.locate(model, graph, values=())) > 1
 
 
+def test_a_misspelt_value_is_not_ignored():
+    model = nx.Graph()
+    model.add_node("door", colour=(0, 0, 128))
+    with pytest.raises(SettingError, match=r"'colour'.*'color'"):
+        graphs.locate(model, region_graph(house()))
+
+
 def test_a_tiny_picture_is_one_region():
     assert len(region_graph(np.zeros((1, 1), np.uint8))) == 1
 

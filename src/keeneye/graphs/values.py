@@ -29,6 +29,12 @@ def choose_values(
         if usual is None:
             return [dict.fromkeys(part, 0.0) for part in shared]
         values = {name: usual[name] for name in chain(*shared) if name in usual}
+        plain = [] if "tolerances" in g.graph else [*names[0][0], *names[1][0]]
+        if plain and not values and all(nodes):
+            raise SettingError(
+                f"the first graph has the values {plain}, but the second is compared by "
+                f"{list(usual)}: rename them, or say what to compare with `values`"
+            )
     if not isinstance(values, Iterable):
         raise SettingError(f"values must be names, or a dict of their tolerances, not {values!r}")
     if not isinstance(values, Mapping):

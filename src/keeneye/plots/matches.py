@@ -50,10 +50,11 @@ def _draw(axes: Axes, graph: "nx.Graph[Any]", colors: Mapping[Any, Any], kept: l
 
 
 def located_parts(
-    picture: PictureSource, scene: "nx.Graph[Any]", places: Iterable[Match]
+    picture: PictureSource, scene: "nx.Graph[Any]", places: Iterable[Match] | Match
 ) -> Figure:
     """The picture, faded but for the `places` found in its region graph, with the parts' names."""
-    rgb, labels, places = open_picture(picture).rgb(), scene.graph.get("labels"), list(places)
+    rgb, labels = open_picture(picture).rgb(), scene.graph.get("labels")
+    places = [places] if isinstance(places, Mapping) else list(places)
     if labels is None or labels.shape != rgb.shape[:2]:
         raise SettingError("the scene must be the region graph of this picture")
     found = np.isin(labels, np.array([region for place in places for region in place.values()]))
