@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keeneye.color.filters import gaussian_matrix
-from keeneye.color.network import Network
-from keeneye.color.pictures import at_shares
-from keeneye.color.spaces import Floats, rgb_to_ycbcr
+from keeneye.color.pictures import TINT, at_shares
+from keeneye.color.spaces import Floats
 from keeneye.media.pixels import RGB
 
-CLUES = 9
 _MOST_FACES = 24
 _MIDDLE = np.mgrid[0.22:0.78:18j, 0.25:0.72:18j].reshape(2, -1).astype(np.float32)
 _EVERYWHERE = np.mgrid[0:1:160j, 0:1:160j].reshape(2, -1).astype(np.float32)
@@ -21,24 +19,26 @@ _PEDESTAL = 12  # keeps the ratios of dark, noisy colours in bounds
 _AXES = np.array([[0.3, 1, 0], [0.6, -1, -1], [0.1, 0, 1]], np.float32)  # light, R/G, B/G
 _LEAST_SPREAD = np.array([0.2, 0.03, 0.03], np.float32)
 _BINS, _BIN_SIZE = np.array([24, 40, 40]), np.array([0.2, 0.035, 0.035], np.float32)
-_USUAL_SKIN = np.array([190, 140, 115], np.float32)
 
 
 def usable_faces(rgb: RGB, boxes: Floats) -> Floats:
     """The largest boxes, without grey faces, such as that of a poster in a colour photo."""
-    boxes = boxes[np.ptp(at_shares(rgb, boxes, *_MIDDLE), axis=2).mean(axis=1) > 3]
+    tints = np.ptp(at_shares(rgb, boxes, *_MIDDLE), axis=2)
+    boxes = boxes[(tints.mean(axis=1) > 3) & (tints.max(axis=1) > 2 * TINT)]
     return boxes[np.argsort(boxes[:, 0] - boxes[:, 2], kind="stable")[:_MOST_FACES]]
 
 
-def clues(colours: RGB, rgb: RGB, boxes: Floats, network: Network) -> Floats:
-    """For each colour, the `CLUES` numbers from which the adaptive network decides."""
-    on_faces = at_shares(rgb, boxes, *_MIDDLE)
-    samples, wanted = _ratios(on_faces), _ratios(colours)
+def clues(colours: RGB, rgb: RGB, boxes: Floats) -> Floats:
+    """What the adaptive network is told of each colour.
+
+    That is its offset and distance from the face most like it, and how common it is on the faces,
+    in the whole picture, and away from people.
+    """
+    samples, wanted = _ratios(at_shares(rgb, boxes, *_MIDDLE)), _ratios(colours)
     centres = np.median(samples, axis=1)
     spreads = np.hypot(1.5 * np.median(np.abs(samples - centres[:, None]), axis=1), _LEAST_SPREAD)
-    distances = ((wanted**2) @ (spreads**-2).T - 2 * wanted @ (centres / spreads**2).T) + (
-        (centres / spreads) ** 2
-    ).sum(axis=1)
+    distances = wanted**2 @ (spreads**-2).T - 2 * wanted @ (centres / spreads**2).T
+    distances += ((centres / spreads) ** 2).sum(axis=1)
     nearest = distances.argmin(axis=1)
 
     height, width = rgb.shape[:2]
@@ -52,15 +52,11 @@ def clues(colours: RGB, rgb: RGB, boxes: Floats, network: Network) -> Floats:
         for points in (samples.reshape(-1, 3), scene, scene[away])
     ]
 
-    gains = (_USUAL_SKIN + _PEDESTAL) / (np.median(on_faces, axis=1).mean(axis=0) + _PEDESTAL)
-    relit = ((colours + np.float32(_PEDESTAL)) * gains - _PEDESTAL).clip(0, 255).astype(np.uint8)
     return np.column_stack(
         [
             np.tanh((wanted - centres[nearest]) / (_LEAST_SPREAD * 8)),
             np.log1p(distances.min(axis=1).clip(0)),
             *densities,
-            np.tanh(network.logits(rgb_to_ycbcr(relit)) / 6),
-            np.full(len(colours), away.mean()),
         ]
     ).astype(np.float32)
 

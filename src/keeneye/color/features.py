@@ -17,7 +17,7 @@ _WIDTH, _HEIGHT = 32, 40  # every face is searched at this size
 _REACH = 1 / 32  # of the morphology, as a share of the face's width
 _PEAKS = 4  # tried for each eye and for the mouth
 # The left eye, the right eye and the mouth of a typical face, as shares of its box.
-_USUAL = np.array([[0.28, 0.37], [0.72, 0.37], [0.5, 0.73]], np.float32)
+USUAL = np.array([[0.28, 0.37], [0.72, 0.37], [0.5, 0.73]], np.float32)
 _DRIFT = np.array(
     [0.12, 0.08], np.float32
 )  # how far from there they are looked for, across and down
@@ -58,18 +58,17 @@ def eyes_and_mouth(image: PictureSource, faces: ArrayLike) -> Floats:
     """
     rgb = colours_of(image)
     boxes = boxes_in(rgb, faces).clip(0, rgb.shape[1::-1] * 2).astype(np.float32)
-    if is_grey(rgb):
+    if len(boxes) and is_grey(rgb):
         raise MediaError(f"the array: {GREY}")
-    return in_picture(triangles(face_crops(rgb, boxes)).points, boxes)
+    return in_picture(triangles(face_crops(Image.fromarray(rgb), boxes)).points, boxes)
 
 
 def in_picture(shares: Floats, boxes: Floats) -> Floats:
     return boxes[:, None, :2] + shares * (boxes[:, None, 2:] - boxes[:, None, :2])
 
 
-def face_crops(rgb: RGB, boxes: Floats) -> RGB:
+def face_crops(image: Image.Image, boxes: Floats) -> RGB:
     """The boxes, which must lie within the picture, at the size that is searched."""
-    image = Image.fromarray(rgb)
     crops = np.empty((len(boxes), _HEIGHT, _WIDTH, 3), np.uint8)
     for crop, box in zip(crops, boxes.tolist(), strict=True):
         crop[:] = image.resize((_WIDTH, _HEIGHT), Image.Resampling.BILINEAR, tuple(box))
@@ -86,7 +85,7 @@ def triangles(crops: RGB) -> Triangles:
     eyes = [_standing_out(maps, _EYE_SIZE) for maps in (_eye_maps(planes), hollows)]
     mouths = [_standing_out(maps, _MOUTH_SIZE) for maps in (_mouth_maps(planes), hollows)]
     strengths = np.array([eyes, eyes, mouths])
-    drift = (((_PLACES - _USUAL[:, None, None]) / _DRIFT) ** 2).sum(axis=3)
+    drift = (((_PLACES - USUAL[:, None, None]) / _DRIFT) ** 2).sum(axis=3)
     merits = np.einsum("fv,fvnyx->nfyx", _TRUST, strengths) - drift / 2
     merits -= (merits < dilate(merits, 1)) * np.float32(100)  # Only peaks compete.
     merits = merits.reshape(len(crops), 3, _HEIGHT * _WIDTH)

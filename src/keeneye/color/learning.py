@@ -3,15 +3,13 @@
 import os
 from collections.abc import Iterable
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from keeneye.color.filters import gaussian_matrix
 from keeneye.color.model import RG_BINS, SkinModel, rg_bins
 from keeneye.color.network import Network
-from keeneye.color.pictures import GREY, colours_of, is_grey
+from keeneye.color.pictures import GREY, TINT, colours_of, is_grey
 from keeneye.color.spaces import Floats, rgb_to_ycbcr
 from keeneye.color.tables import Mask
 from keeneye.errors import LabelError, MediaError
@@ -33,7 +31,10 @@ def train_skin(pictures: Iterable[PictureSource], masks: Iterable[PictureSource]
     pairs = zip_longest(_several(pictures, "pictures"), _several(masks, "masks"))
     for number, (picture, mask) in enumerate(pairs, 1):
         if picture is None or mask is None:
-            raise LabelError(f"the {'masks' if mask is None else 'pictures'} end before the others")
+            shorter = "masks" if mask is None else "pictures"
+            raise LabelError(
+                f"each picture needs one mask, but the {shorter} end before number {number}"
+            )
         name, rgb = _name(picture, f"picture {number}"), colours_of(picture)
         if is_grey(rgb):
             raise MediaError(f"{name}: {GREY}")
@@ -61,7 +62,7 @@ def train_skin_from_swatches(
     skin = _drawn(_several(swatches, "swatches"), count, rng)
     if not len(skin):
         raise LabelError("at least one swatch of skin is needed")
-    if (np.ptp(skin, axis=1) <= 4).all():
+    if (np.ptp(skin, axis=1) <= TINT).all():
         raise MediaError(f"every swatch {GREY}")
     shaded = skin * rng.uniform(*_SHADES, (len(skin), 1)) + rng.normal(0, 2, skin.shape)
     anything = rng.uniform(0, 256, (4 * count, 3))
@@ -122,23 +123,20 @@ def _name(source: PictureSource, otherwise: str) -> str:
 
 def _marked(mask: PictureSource, name: str) -> Mask:
     """Edges that antialiasing or JPEG blurred go to the nearer side."""
-    values: NDArray[Any]
-    if isinstance(mask, np.ndarray) and mask.ndim <= 2:
-        values = mask
+    if isinstance(mask, np.ndarray):
+        values, has_alpha = (mask if mask.ndim == 3 else mask[..., None]), mask.shape[2:] == (4,)
     else:
         page = next(read_pages(open_picture(mask, name)))
-        values = _opaque(page.rgb().max(axis=2), page.pixels, page.mode)
+        has_alpha = page.mode.endswith("A")
+        values = page.pixels if has_alpha else page.rgb()
+    if has_alpha:  # A mask painted on a transparent layer, in any colour, is that layer's alpha.
+        values = values[..., :-1] if values[..., -1].all() else values[..., -1:]
+    values = values.max(axis=-1)
     top = float(values.max(initial=0))
     between = (values > top / 4) & (values < top * 3 / 4)
     if not values.min(initial=0) >= 0 or between.mean() > 0.1:
         raise LabelError(f"{name}: is not a mask, which is 0 but for one other value on skin")
     return values > top / 2
-
-
-def _opaque(values: NDArray[Any], pixels: NDArray[Any], mode: str) -> NDArray[Any]:
-    """A mask painted on a transparent layer, in any colour, is that layer's alpha."""
-    alpha = pixels[..., -1]
-    return alpha if mode.endswith("A") and not alpha.all() else values
 
 
 def _drawn(sources: Iterable[PictureSource], count: int, rng: np.random.Generator) -> RGB:

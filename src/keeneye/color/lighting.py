@@ -7,12 +7,12 @@ from keeneye.color.spaces import rgb_to_ycbcr
 from keeneye.media.pictures import PictureSource
 from keeneye.media.pixels import RGB
 
-_BRIGHTEST = 95  # a percentile of the luma
+_BRIGHTEST = 99  # a percentile of the luma
 _MOST_GAIN = 1.5
 
 
 def compensate_lighting(image: PictureSource) -> RGB:
-    """The picture with each channel scaled so that its brightest 5% come out neutral."""
+    """The picture with each channel scaled so that its brightest 1% come out neutral."""
     rgb = colours_of(image)
     sample = thinned(rgb, 20_000)
     if not len(sample):

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
@@ -29,6 +29,17 @@ class SkinModel:
     """Over bins of r (rows) and g."""
     network: Network
     """On Y, Cb and Cr."""
+
+    # Equal models share their lookup tables, though a worker is sent a copy with every job.
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SkinModel) and self._content == other._content
+
+    def __hash__(self) -> int:
+        return hash(self._content)
+
+    @cached_property
+    def _content(self) -> bytes:
+        return b"".join(part.tobytes() for part in (self.histogram, *self.network))
 
     def __repr__(self) -> str:
         return f"<SkinModel with {len(self.network.output) - 1} hidden units>"

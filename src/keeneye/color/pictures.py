@@ -11,7 +11,7 @@ from keeneye.media.pixels import RGB
 from keeneye.media.reading import read_pages
 
 GREY = "is grey, and colour is needed to find skin"
-_TINT = 4  # how far compression may pull the channels of a grey pixel apart
+TINT = 4  # how far compression may pull the channels of a grey pixel apart
 
 
 def colours_of(image: PictureSource) -> RGB:
@@ -35,9 +35,9 @@ def visible_colours(page: Page, name: str) -> RGB:
 def is_grey(rgb: RGB) -> bool:
     """Whether there is something to see, but no colour. A blank picture is not called grey."""
     for rows in np.array_split(rgb, rgb.size // 2**17 + 1):
-        if (np.abs(rows[..., ::2].astype(np.int16) - rows[..., 1:2]) > _TINT).any():
+        if (np.abs(rows[..., ::2].astype(np.int16) - rows[..., 1:2]) > TINT).any():
             return False
-    return bool(np.ptp(rgb) > 2 * _TINT)
+    return bool(np.ptp(rgb) > 2 * TINT)
 
 
 def boxes_in(rgb: RGB, faces: ArrayLike) -> Floats:

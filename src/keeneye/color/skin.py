@@ -94,7 +94,7 @@ def _prepared(
     if faces is None or not len(boxes := adaptive.usable_faces(rgb, boxes_in(rgb, faces))):
         return rgb, None
     used, learnt = tables.used_cells(rgb), np.zeros(tables.CELLS, np.float32)
-    clues = adaptive.clues(tables.cell_colours()[used], rgb, boxes, shipped_model().network)
+    clues = adaptive.clues(tables.cell_colours()[used], rgb, boxes)
     learnt[used] = chances(adaptive_network().logits(clues))
     learnt[0] = 0  # Black says nothing, and stands for transparent pixels.
     return rgb, learnt

@@ -6,6 +6,7 @@ bit each: at 2 MB such a table stays in the cache, and it holds the chroma box e
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ Mask = NDArray[np.bool_]
 
 CELLS = 64**3
 _CB, _CR = (76, 126), (132, 173)
-_CHUNK = 1 << 15  # pixels at a time, so that the intermediate arrays stay in the cache
+_CHUNK = 1 << 16  # pixels at a time, so that the intermediate arrays stay in the cache
 
 
 @cache
@@ -51,8 +52,11 @@ def chroma_box() -> Bits:
 
 def look_up_bits(bits: Bits, rgb: RGB) -> Mask:
     mask = np.empty(rgb.size // 3, np.bool_)
+    room = _buffer(len(mask), np.uint32), _buffer(len(mask), np.intp)
     for place, colours in _colour_numbers(rgb):
-        words = bits.take((colours >> 5).astype(np.intp), mode="wrap")  # the fastest mode
+        words, rows = room[0][: len(colours)], room[1][: len(colours)]
+        rows[:] = np.right_shift(colours, 5, out=words)
+        bits.take(rows, out=words, mode="wrap")  # the fastest mode
         colours &= 31
         words <<= colours
         np.less(words.view(np.int32), 0, out=mask[place])
@@ -85,11 +89,20 @@ def _colour_numbers(rgb: RGB) -> Iterator[tuple[slice, NDArray[np.uint32]]]:
     """Chunks of R + 256 G + 65536 B, got by reading four bytes at each pixel and dropping one."""
     data = np.ascontiguousarray(rgb).reshape(-1)
     count = len(data) // 3
+    overlapping = np.ndarray(max(count - 1, 0), "<u4", data.data, strides=(3,))
+    room = _buffer(count, np.uint32)
     for start in range(0, count, _CHUNK):
-        size = min(_CHUNK, count - start)
-        part = data[3 * start : 3 * (start + size) + 1]
-        if start + size == count:  # The last pixel has no fourth byte.
-            part = np.concatenate([part, part[:1]])
-        colours = np.ndarray(size, "<u4", part.data, strides=(3,)).astype(np.uint32)
+        place = slice(start, min(start + _CHUNK, count))
+        colours, part = room[: place.stop - start], overlapping[place]
+        colours[: len(part)] = part
+        if place.stop == count:  # The last pixel has no fourth byte.
+            colours[-1] = int.from_bytes(data[-3:].tobytes(), "little")
         colours &= 0xFFFFFF
-        yield slice(start, start + size), colours
+        yield place, colours
+
+
+def _buffer(count: int, kind: type[np.integer]) -> NDArray[Any]:
+    """Room for a chunk. It starts on a cache line, so that no vector store straddles two."""
+    size = min(count, _CHUNK) * np.dtype(kind).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][:size].view(kind)
