@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -34,3 +35,14 @@ def test_other_files_are_refused_by_name(tmp_path, monkeypatch):
     monkeypatch.setattr(archive, "FORMAT_VERSION", 0)
     with pytest.raises(ModelError, match="newer keeneye"):
         load_archive(tmp_path / "good", "example")
+
+
+def test_damage_to_the_zip_directory_is_refused_or_harmless(tmp_path):
+    save_archive(tmp_path / "saved", "example", {}, {})
+    whole = (tmp_path / "saved").read_bytes()
+    for place in range(whole.index(b"PK\1\2"), len(whole)):
+        for bits in (0x01, 0x88):
+            spoilt = whole[:place] + bytes([whole[place] ^ bits]) + whole[place + 1 :]
+            (tmp_path / "saved").write_bytes(spoilt)
+            with suppress(ModelError):
+                assert load_archive(tmp_path / "saved", "example") == ({}, {})

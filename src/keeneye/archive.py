@@ -1,7 +1,6 @@
 """The one format for saved things other than detectors: named arrays plus JSON, in a NumPy zip."""
 
 import json
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -35,7 +34,7 @@ def load_archive(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, NDArr
             arrays = dict(archive)
         header = json.loads(arrays.pop(_HEADER).tobytes())
         newer, found, facts = header["format"] > FORMAT_VERSION, header["kind"], header["facts"]
-    except (EOFError, KeyError, OSError, TypeError, ValueError, zipfile.BadZipFile) as error:
+    except Exception as error:  # damage surfaces as a dozen kinds of error in zipfile and NumPy
         raise ModelError(f"{path}: not a keeneye {kind}, or a damaged one") from error
     if newer:
         raise ModelError(f"{path}: saved by a newer keeneye; upgrade keeneye to open it")
