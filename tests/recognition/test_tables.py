@@ -28,8 +28,8 @@ def saved(tmp_path):
         "\ufeffsep=;\r\nParts, by class;;\r\n;;\r\n" + GERMAN.replace("\n", "\r\n;;\r\n"),
         "Class,Mass, Length \nbolt,1200,1.5\nnut,900,2.125\nbolt,1500.5,0.25",
         ",length,mass,label\n0,1.5,1200,bolt\n1,2.125,900,nut\n2,0.25,1500.5,bolt\n",
-        "Part no.,length,mass,label,day,note\n71,1.5,1200,bolt,2024-01-05\n"
-        "12,2.125,900,nut,2024-01-05,bent\n90,0.25,1500.5,bolt,2024-01-06\n",
+        "Part no.,length,mass,label,day,note\n71,1.5,1200,bolt,05.01.2024\n"
+        "12,2.125,900,nut,05.01.2024,bent\n90,0.25,1500.5,bolt,2024-01-06\n",
     ],
 )
 def test_every_spelling_gives_the_same_table(saved, text):
@@ -55,8 +55,10 @@ def test_a_running_number_is_no_feature_whatever_its_name(saved):
         (CLEAN.replace("900", "n/a"), "line 3: mass is 'n/a', not a number"),
         (CLEAN.replace("900", "nan"), "line 3: mass is 'nan', not a number"),
         ("mass,label\n3 g,a\n4 g,b\n", "line 2: mass is '3 g', not a number"),
+        (CLEAN.replace("900", "1e300"), "line 3: mass is 1e300, past the limit"),
         (CLEAN.replace("nut", ""), "line 3: label is missing"),
         (CLEAN.replace("nut", "Bolt"), "line 3: 'Bolt' is spelled 'bolt' above"),
+        (CLEAN.replace("nut", "bolt."), "line 3: 'bolt.' is spelled 'bolt' above"),
         (CLEAN.replace("2.125", "2,125"), "line 3: has more cells"),
         (CLEAN.replace("mass", "Length"), "more than one column named 'length'"),
         (CLEAN + "3.875,3600.5,Total\n", "line 5: 'Total' starts a summary"),
@@ -76,7 +78,7 @@ def test_faults_are_named(saved, text, message):
         "decided,true,cost\ngood,bad,4.5\n",
         "Costs\n\nCost;Actual;Predicted\n4,5;Bad;Good\n1;good;bad\n",
         "decided,good,bad\ngood,0,4.5\nbad,1,0\n",
-        ",bad,good\nbad,0,1\ngood,4.5,0\n",
+        ",bad,good,remark\nbad,0,1\ngood,4.5,0,a recall\n",
         "true / decided\tgood\tbad\ngood\t0\t1\nbad\t4.5\t0\n",
     ],
 )

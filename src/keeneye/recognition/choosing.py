@@ -27,6 +27,8 @@ def choose(
 ) -> Recognizer:
     names = sorted(set(examples.labels))
     positions = {name: index for index, name in enumerate(names)}
+    if rules:
+        rules.check_labels(names)
     costs = None if loss is None else cost_matrix(loss, names)
     study = Study(examples, np.array([positions[label] for label in examples.labels]), costs)
     if method:
@@ -45,7 +47,7 @@ def choose(
             best, leader = name, trial
     if rules:
         comparison += _score_rules(
-            rules, examples, positions, study, leader, method != "rules" and best
+            rules, examples, positions, study, leader, None if method == "rules" else best
         )
 
     copies = study.sources[len(examples.names) :]
@@ -72,7 +74,7 @@ def _score_rules(
     positions: dict[str, int],
     study: Study,
     leader: Trial,
-    fallback: str | bool,
+    fallback: str | None,
 ) -> list[Score]:
     """The rules alone, and then with the method that decides where none of them holds."""
     firings = rules.apply(examples.samples.measures)

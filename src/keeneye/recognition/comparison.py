@@ -14,7 +14,6 @@ _NEVER_HELD_OUT = -1
 _MOST_TESTED_A_FOLD = 1000
 _FEWEST_COPIES, _ENOUGH_EXAMPLES, _DISTORTION = 3, 6, 0.06
 _TRIAL, _SMALL_SET = 64, 200
-_USUAL_SHARPNESS = {"bayes": 1.0, "network": 1.0}
 
 
 class Score(NamedTuple):
@@ -97,10 +96,10 @@ class Study:
                 scores.append(method.scores(model, fold.held_out.part(part)))
                 known += self._is_known(fold, part)
                 if leader and may_stop and len(known) >= _TRIAL:
-                    trial = self._conclude(name, scores, known)
+                    trial = self._conclude(scores, known)
                     if self._cost(trial).sum() >= self._cost(leader)[: len(known)].sum():
                         return trial
-        return self._conclude(name, scores, known)
+        return self._conclude(scores, known)
 
     def score(self, name: str, trial: Trial) -> Score:
         right = trial.decisions == self.classes[trial.rows]
@@ -117,10 +116,10 @@ class Study:
     def _is_known(self, fold: _Fold, places: Indices) -> list[bool]:
         return (fold.distances[places] <= self.limits).any(axis=1).tolist()
 
-    def _conclude(self, name: str, parts: list[Floats], known: list[bool]) -> Trial:
+    def _conclude(self, parts: list[Floats], known: list[bool]) -> Trial:
         rows = self.scored_rows[: len(known)]
         if not known:
-            return Trial(rows, rows, _USUAL_SHARPNESS.get(name, 2.0))
+            return Trial(rows, rows, 1.0)
         scores = np.concatenate(parts).astype(float)
         sharpness = _calibrate(scores, self.classes[rows])
         return Trial(
@@ -173,14 +172,15 @@ class Study:
         own = distances[np.arange(len(classes)), classes]
         if self.samples.forms:
             floor = np.median(own[~self._is_real]) * (3 + 3.5 * np.mean(self.sizes == 1))
+            doubt = 0.5
         else:
-            floor = max(np.median(own), 3.0)
+            floor, doubt = max(np.median(own), 3.0), 1.5
         limits = np.full(count, floor)
         # To reject a member that lies nearer to another class loses nothing.
         counted = self._is_real & (distances.argmin(axis=1) == classes)
         if counted.any():
             own, classes = own[counted], classes[counted]
-            margin = 1 + 1.5 / np.sqrt(len(own))
+            margin = 1 + doubt / np.sqrt(len(own))
             limits = np.maximum(limits, margin * np.quantile(own, 0.99))
             for index in np.unique(classes):
                 limits[index] = max(limits[index], margin * np.quantile(own[classes == index], 0.9))
@@ -188,16 +188,18 @@ class Study:
 
 
 def _calibrate(scores: Floats, truths: Indices) -> float:
-    """The factor on the scores under which the held-out decisions' confidences are likeliest."""
+    """The factor on the scores under which the held-out confidences have least squared error."""
     from scipy.optimize import minimize_scalar
 
     right = scores.argmax(axis=1) == truths
     # A few examples, all decided rightly, are no ground for certainty.
     targets = np.where(right, 1 - 1 / (len(right) + 2), 0)
 
-    def surprise(logarithm: float) -> float:
+    def error(logarithm: float) -> float:
         confidences = decide(scores, np.exp(logarithm), None)[1].max(axis=1)
-        return float(np.mean((confidences - targets) ** 2))
+        # Nor is bad luck in a few a ground for flattening the scores, which costs would amplify.
+        flattening = max(0, 1 - np.exp(logarithm)) ** 2
+        return float(np.sum((confidences - targets) ** 2) + 0.6 * flattening)
 
-    found = minimize_scalar(surprise, bounds=(-6, 5), method="bounded", options={"xatol": 0.02})
+    found = minimize_scalar(error, bounds=(-6, 5), method="bounded", options={"xatol": 0.02})
     return float(np.exp(found.x))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from keeneye.errors import LabelError
 from keeneye.labels.parsing import fault
-from keeneye.recognition.tables import Sheet, column_key
+from keeneye.recognition.tables import Sheet, column_key, holds_numbers
 
 Costs: TypeAlias = str | os.PathLike[str] | Mapping[tuple[str, str], float]
 _Entry: TypeAlias = tuple[str, str, float, str]  # decided, true, cost, place
@@ -72,7 +72,8 @@ def _read(file: Path, classes: Sequence[str]) -> Iterator[_Entry]:
         raise fault(file, "", "needs a first column that names the decided class of each row")
     names, rows_are_true = sheet.texts(sides[0]), sheet.keys[sides[0]].startswith(_ROLES[1])
     for index in filled:
-        if index != sides[0] and (index > sides[0] or sheet.keys[index] in known):
+        is_misspelt = index > sides[0] and holds_numbers(sheet.columns[index])
+        if sheet.keys[index] in known or is_misspelt:
             for name, cost, place in zip(names, sheet.numbers(index), places, strict=True):
                 other = sheet.header[index]
                 yield (other, name, cost, place) if rows_are_true else (name, other, cost, place)

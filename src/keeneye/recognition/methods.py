@@ -1,7 +1,7 @@
 """Each method's estimator, the description that it works on, and the reason that it can give."""
 
 from importlib import import_module
-from itertools import product
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,11 +85,12 @@ class Network(Method):
 
 
 class Grammar(Method):
+    """An example gives one word. A new shape may start at another tip, or be mirrored."""
+
     home = "keeneye.grammars.classifier"
     is_structural = True
 
     def fit(self, view: View, classes: Indices) -> Any:
-        spellings = view.samples.described(outline_strings, view.rows)
         places = {
             letter: (y, x) for y, row in enumerate(PRIMITIVES) for x, letter in enumerate(row)
         }
@@ -97,16 +98,19 @@ class Grammar(Method):
         for (seen, (a, b)), (meant, (c, d)) in product(places.items(), repeat=2):
             costs[seen][meant] = (abs(a - c) + abs(b - d)) / 2
         model = import_module(self.home).GrammarClassifier(substitution=costs)
-        words = [word for words in spellings for word in words]
-        return model.fit(words, classes.repeat([len(words) for words in spellings]))
+        return model.fit(view.samples.described(outline_string, view.rows), classes)
 
     def scores(self, model: Any, view: View) -> Floats:
-        return nearness(model.distances(view.samples.described(outline_string, view.rows)), 1)
+        spellings = view.samples.described(outline_strings, view.rows)
+        starts = np.cumsum([0, *map(len, spellings[:-1])])
+        distances = model.distances(list(chain.from_iterable(spellings)))
+        return nearness(np.minimum.reduceat(distances, starts), 1)
 
     def reason(self, model: Any, view: View, examples: list[str]) -> dict[str, Any]:
-        (word,) = view.samples.described(outline_string, view.rows)
+        (words,) = view.samples.described(outline_strings, view.rows)
+        word = words[model.nearest(words)[1].argmin()]
         found = model.explain(word).correction
-        derived, derivation = "".join(found.word), str(found.derivation)
+        derived, derivation = "".join(found.word), list(map(" ".join, found.derivation.forms()))
         text = f"{word} is {len(found.edits)} edits from {derived}, which the grammar derives"
         return {"text": text, "string": word, "derived": derived, "derivation": derivation}
 

@@ -89,7 +89,7 @@ class Rules:
     def __init__(self, text: str, name: str = "the rules") -> None:
         if len(text) > MAX_BYTES:
             raise LabelError(f"{name}: is larger than the limit of {MAX_BYTES >> 20} MB")
-        self.text = text
+        self.text, self._name = text, name
         self.measures: dict[str, tuple[str, str]] = {}
         """For the key of each measure that is used: its spelling, and where it first stands."""
         self._rules: list[tuple[_Condition, Firing]] = []
@@ -118,6 +118,14 @@ class Rules:
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Rules":
         return cls(read_text(Path(path), MAX_BYTES), os.fspath(path))
+
+    def check_labels(self, classes: Collection[str]) -> None:
+        """A rule may name a new class, but not a known one in other letter case."""
+        known = {name.casefold(): name for name in classes}
+        for firing in filter(None, [*(firing for _, firing in self._rules), self._otherwise]):
+            if firing.label not in classes and (meant := known.get(firing.label.casefold())):
+                place = f"{self._name}, line {firing.line}"
+                raise LabelError(f"{place}: the class {firing.label!r} is spelled {meant!r}")
 
     def check(self, available: Collection[str]) -> None:
         """Raise if a rule uses a measure that is not among `available`."""

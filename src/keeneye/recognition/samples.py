@@ -39,7 +39,7 @@ class Samples:
     measures: dict[str, Floats]
     """By name, for rules."""
     forms: Sequence[Silhouette] = ()
-    """None for a table."""
+    """Empty for a table."""
     _described: dict[tuple[object, int], Any] = field(default_factory=dict)
 
     @classmethod

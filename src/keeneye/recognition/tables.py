@@ -12,9 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keeneye.labels.parsing import HEADER_WITHIN, cell_text, csv_rows, fault, number, read_text
+from keeneye.text import printable
 
 MAX_BYTES = 128 * 2**20
 MAX_COLUMNS = 2000
+MAX_VALUE = 1e100
 SUFFIXES = (".csv", ".tsv", ".txt")
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
@@ -23,6 +25,7 @@ _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|unnamed: ?\d+|#|file(name)?|name|sou
 _MAY_IDENTIFY = re.compile(r"(?i)(.*[\W_])?(no|nr|num|number|index|serial|row|sample|item|key)\.?")
 _SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|average|mean):?")
 _QUANTITY = re.compile(r"\W{0,3}\d[\d.,'\s]*([eE][-+]?\d+)?\D{0,8}|(?i:true|false|yes|no)")
+_DATE = re.compile(r"\d\d?\.\d\d?\.(\d\d){1,2}")
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _SPACED = re.compile(r"[-+]?\d{1,3}([\s'\u2019]\d{3})+([.,]\d+)?")
 _FRACTION = {mark: re.compile(rf"[-+]?[\d.,]*[{mark}]\d+([eE][-+]?\d+)?") for mark in ".,"}
@@ -90,18 +93,19 @@ class Sheet:
     def texts(self, index: int) -> list[str]:
         if "" in (column := self.columns[index]):
             place = self.places[column.index("")]
-            raise fault(self.file, place, f"{self.header[index] or 'the first cell'} is missing")
+            what = printable(self.header[index]) or "the first cell"
+            raise fault(self.file, place, f"{what} is missing")
         return [" ".join(cell_text(cell).split()) for cell in column]
 
     def numbers(self, index: int) -> NDArray[np.float64]:
         column = self.columns[index]
         if self._delimiter == "," or self._decimal_marks == {"."}:
             try:
-                if np.isfinite(values := np.array(column, float)).all():
+                if (np.abs(values := np.array(column, float)) <= MAX_VALUE).all():
                     return values
             except ValueError:
                 pass
-        what = self.header[index]
+        what = printable(self.header[index])
         cells = zip(column, self.places, strict=True)
         return np.array([self._number(cell, place, what) for cell, place in cells])
 
@@ -133,7 +137,9 @@ class Sheet:
             break
         if _FRACTION[","].fullmatch(text):
             text = text.replace(",", ".")
-        return number(text, self.file, place, what)
+        if abs(value := number(text, self.file, place, what)) > MAX_VALUE:
+            raise fault(self.file, place, f"{what} is {cell}, past the limit of {MAX_VALUE:g}")
+        return value
 
 
 def _proves(cell: str, mark: str) -> bool:
@@ -162,7 +168,7 @@ def read_examples(file: Path, label: str | None = None) -> Table:
     features = {
         sheet.index(sheet.header[index]): sheet.numbers(index)
         for index in others
-        if not _IDENTIFIER.fullmatch(sheet.header[index]) and _holds_numbers(sheet.columns[index])
+        if not _IDENTIFIER.fullmatch(sheet.header[index]) and holds_numbers(sheet.columns[index])
     }
     kept = [index for index in features if not _counts_rows(sheet.header[index], features[index])]
     kept = sorted(kept or features, key=sheet.keys.__getitem__)
@@ -187,10 +193,11 @@ def read_rows(file: Path, columns: Sequence[str]) -> Table:
     return Table(list(columns), values, sheet.places, [], [])
 
 
-def _holds_numbers(column: Collection[str]) -> bool:
+def holds_numbers(column: Collection[str]) -> bool:
     """Generous, so that a stray word or a unit is an error and does not lose the column."""
     cells = list(islice(filter(None, column), 100))
-    return 3 * sum(bool(_QUANTITY.fullmatch(cell)) for cell in cells) >= len(cells)
+    numbers = [cell for cell in cells if _QUANTITY.fullmatch(cell) and not _DATE.fullmatch(cell)]
+    return 3 * len(numbers) >= len(cells)
 
 
 def _counts_rows(name: str, values: NDArray[np.float64]) -> bool:
@@ -205,6 +212,8 @@ def _refuse_respelled(labels: list[str], sheet: Sheet) -> None:
     """`a` and `A` may be two classes, but `bolt` and `Bolt` are more likely a slip."""
     first: dict[str, str] = {}
     for label in dict.fromkeys(labels):
-        if len(label) > 2 and first.setdefault(label.casefold(), label) != label:
-            cause = f"{label!r} is spelled {first[label.casefold()]!r} above; make them the same"
+        plain = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", label)))
+        earlier = first.setdefault(plain.casefold().rstrip("."), label)
+        if len(label) > 2 and earlier != label:
+            cause = f"{label!r} is spelled {earlier!r} above; make them the same"
             raise fault(sheet.file, sheet.places[labels.index(label)], cause)

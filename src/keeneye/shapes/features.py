@@ -42,8 +42,8 @@ def feature_vector(shape: Shape) -> Floats:
         0.5 * _root(np.abs(spectra[:-1, :8])),
         0.7 * _root(np.abs(spectra[-1, 1:65])),
         0.5 * _root(np.abs(_rings(outline) + _rings(holes))),
-        _handedness(heights, radii),
-        _holes(holes),
+        3 * _handedness(heights, radii),
+        1.6 * _holes(holes),
     ]
     return np.concatenate([block.ravel() for block in blocks], dtype=np.float32)
 

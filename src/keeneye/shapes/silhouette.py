@@ -10,7 +10,7 @@ from keeneye.shapes.blob import Blob
 from keeneye.shapes.tracing import Curve, trace
 
 DESCRIPTOR_VERSION = 1
-"""Saved models name it. Whatever changes a description needs a new one, beside the old."""
+"""Saved models name it. A change to any description needs a new version, beside the old code."""
 
 POINTS = 256
 SMALLEST_HOLE = 0.03
