@@ -22,6 +22,7 @@ class BackpropClassifier(ClassifierMixin, FeedForward, saved_as="backprop-classi
     docs/neural.md describes the settings.
     """
 
+    _classifies = True
     loss: str = "cross_entropy"
     output_coding: str = "one_hot"
 

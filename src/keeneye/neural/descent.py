@@ -17,7 +17,7 @@ from keeneye.neural.settings import Settings
 _WORTH_COMPILING = 1000  # online steps
 _WARM_UP = 0.05  # the share of an annealed run in which the rate rises
 _PROGRESS = 0.99  # an error must fall to this share of its best, or it is on a plateau
-_RUNAWAY_WEIGHT = 1e8
+_SATURATING_WEIGHT, _RUNAWAY_WEIGHT = 30, 1e8
 
 
 class DivergenceError(SettingError):
@@ -90,13 +90,16 @@ class Descent:
         if network.moments is None:
             network.moments = [np.zeros((2, *each.shape), each.dtype) for each in network.weights]
             network.steps = 0
+        # One batch met again and again has no noise, however small it is.
+        batch = math.inf if self.steps == 1 < self.epochs else self.batch
+        bounded = network.activations[-1] not in ("identity", "relu")
         return [
             layer._replace(kept=kept, velocity=moments[0], square=moments[1], rate=np.float32(rate))
             for layer, kept, moments, rate in zip(
                 stack(network.weights, network.activations, self.batch),
                 network.kept,
                 network.moments,
-                self.settings._rates(network.weights, self.batch),
+                self.settings._rates(network.weights, batch, bounded),
                 strict=True,
             )
         ]
@@ -206,10 +209,11 @@ class Descent:
     def _check_outcome(self, at_first: float, at_last: float, guessing: float) -> None:
         """Too high a rate can also leave finite weights, with every unit dead or saturated."""
         blew_up = max(self.history.losses) > 3 * max(at_first, guessing)
+        blew_up |= any(np.abs(each).max() > _SATURATING_WEIGHT for each in self.network.weights)
         if guessing and (
             at_last > 1.5 * max(at_first, guessing) or (blew_up and at_last > 0.95 * guessing)
         ):
-            raise self._divergence("the error rose, and ended no better than a constant answer's")
+            raise self._divergence("it overshot, and ended no better than a constant answer")
 
     def _divergence(self, sign: str) -> DivergenceError:
         rate = max(layer.rate for layer in self.layers)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from keeneye.errors import SettingError
@@ -17,7 +18,7 @@ from keeneye.neural.descent import Descent, DivergenceError, History, Samples, g
 from keeneye.neural.network import Network
 from keeneye.neural.pruning import drop_least_salient
 from keeneye.neural.restraint import Restraint, judge
-from keeneye.neural.scaling import Scaling, scaling, summarise
+from keeneye.neural.scaling import Scaling, drawn_in, scaling, summarise, tamed
 from keeneye.neural.settings import Settings
 
 Augment = Callable[[Array, np.random.Generator], ArrayLike]
@@ -40,6 +41,7 @@ class Step(NamedTuple):
 
 
 class FeedForward(Settings, Saveable, BaseEstimator):
+    _classifies = False
     weights_: list[Array]
     kept_: list[Array]
     moments_: list[Array] | None
@@ -100,7 +102,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
             size = sum((inputs + 1) * units for inputs, units in self._shapes(data))
             saturating = not {"sigmoid", "tanh"}.isdisjoint(self._hidden_activations())
             self.alpha_, self.noise_ = judge(
-                data.inputs, data.targets, size, saturating, is_classifier(self)
+                data.inputs, data.targets, size, saturating, self._classifies
             )
         self.alpha_, self.noise_ = self._restraint()
         finished: list[Descent] = []
@@ -150,7 +152,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
         varied = np.asarray(augment(inputs.copy(), random))
         if varied.shape != inputs.shape or not np.isfinite(varied).all():
             raise SettingError(f"augment must give finite samples of the shape {inputs.shape}")
-        return self._input_scaling().apply(varied)
+        return self._scaled_inputs(varied)
 
     def _watcher(self, descent: Descent, callback: Callback | None) -> Callable[[], None] | None:
         def watch() -> None:
@@ -191,7 +193,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
 
     @all_or_nothing
     def prune(self, X: ArrayLike, y: ArrayLike, fraction: float = 0.9, rounds: int = 3) -> Self:
-        """Drop the least salient `fraction` of the weights, retraining after each of `rounds`."""
+        """Drop the least salient `fraction` of `coefs_`, retraining after each of `rounds`."""
         check_is_fitted(self)
         check_number("fraction", fraction, 0, 0.9999)
         check_number("rounds", rounds, 1, whole=True)
@@ -247,10 +249,13 @@ class FeedForward(Settings, Saveable, BaseEstimator):
         self._keep(self._assemble(weights), History())
         return int(sizes[-1])
 
+    def _inputs(self, X: ArrayLike, reset: bool) -> Array:
+        single = getattr(X, "dtype", None) == np.float32
+        return check_samples(self, X, reset=reset, dtype=np.float32 if single else np.float64)
+
     def _given(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None, reset: bool) -> Samples:
         self._check_settings()
-        single = getattr(X, "dtype", None) == np.float32
-        inputs = check_samples(self, X, reset=reset, dtype=np.float32 if single else np.float64)
+        inputs = self._inputs(X, reset)
         targets = self._targets(y, len(inputs), reset)
         if not reset and self._hidden() != [len(matrix) for matrix in self.weights_[:-1]]:
             raise SettingError("hidden_layer_sizes has changed since the last fit: call fit again")
@@ -259,6 +264,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
             raise SettingError(f"sample_weight must be {len(inputs)} finite numbers, none negative")
         if not weights.any():
             raise SettingError("every sample_weight is zero: at least one must be above zero")
+        check_number("the largest sample_weight", weights.max(), 1e-100, 1e100)
         return Samples(inputs, targets, weights)
 
     def _begin(self, raw: Samples | None) -> None:
@@ -270,7 +276,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
         self.n_equations_ = 0
         self.alpha_, self.noise_ = Restraint()
         if raw and self.scale:
-            self.input_summary_ = summarise(raw.inputs, raw.weights)
+            self._summarise_inputs(raw)
             if self._output()[0] == "identity":
                 self.target_summary_ = summarise(raw.targets, raw.weights)
         self.centred_ = self.bias
@@ -288,7 +294,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
         weights = network.weights
         if not fresh and self.input_summary_ is not None:
             old = self._input_scaling()
-            self.input_summary_ = summarise(raw.inputs, raw.weights, self.input_summary_)
+            self._summarise_inputs(raw)
             weights[0] = self._input_scaling().carry_first(weights[0], old)
         if not fresh and self.target_summary_ is not None:
             old = self._target_scaling(len(weights[-1]))
@@ -296,6 +302,14 @@ class FeedForward(Settings, Saveable, BaseEstimator):
             weights[-1] = self._target_scaling(len(weights[-1])).carry_last(weights[-1], old)
         self.n_equations_ += raw.targets.size
         return network, self._scaled(raw), np.random.default_rng([self.seed_, self.n_iter_])
+
+    def _summarise_inputs(self, raw: Samples) -> None:
+        inputs = tamed(raw.inputs, self.input_summary_) if self._classifies else raw.inputs
+        self.input_summary_ = summarise(inputs, raw.weights, self.input_summary_)
+
+    def _scaled_inputs(self, inputs: Array) -> Array:
+        scaled = self._input_scaling().apply(inputs)
+        return drawn_in(scaled) if self._classifies and self.input_summary_ is not None else scaled
 
     def _input_scaling(self) -> Scaling:
         return scaling(self.input_summary_, self.n_features_in_, self.centred_)
@@ -305,7 +319,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
 
     def _scaled(self, raw: Samples) -> Samples:
         targets = self._target_scaling(raw.targets.shape[1]).apply(raw.targets)
-        return Samples(self._input_scaling().apply(raw.inputs), targets, raw.weights)
+        return Samples(self._scaled_inputs(raw.inputs), targets, raw.weights)
 
     def _shapes(self, data: Samples) -> list[tuple[int, int]]:
         shapes = list(pairwise([data.inputs.shape[1], *self._hidden(), data.targets.shape[1]]))
@@ -365,6 +379,8 @@ class FeedForward(Settings, Saveable, BaseEstimator):
         self.jostled_ = history.jostled
 
     def _raw_weights(self) -> list[Array]:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
         weights = [matrix.astype(np.float64) for matrix in self.weights_]
         if self.input_summary_ is not None:
             weights[0] = self._input_scaling().fold(weights[0])
@@ -391,9 +407,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
 
     def outputs(self, X: ArrayLike) -> Array:
         """What the output units give, (samples, units)."""
-        check_is_fitted(self)
-        single = getattr(X, "dtype", None) == np.float32
-        samples = check_samples(self, X, dtype=np.float32 if single else np.float64)
+        samples = self._inputs(X, reset=False)
         return Network(self._raw_weights(), [], self.activations_, False).outputs(samples)
 
     def cost(self, X: ArrayLike, y: ArrayLike) -> float:

@@ -1,7 +1,10 @@
 """Optimal brain damage (LeCun, Denker and Solla): drop the weights that matter least."""
 
+import math
+
 import numpy as np
 
+from keeneye.errors import SettingError
 from keeneye.neural.backpropagation import SIGMOID, Array, forward, stack, times_slope
 from keeneye.neural.descent import Samples
 from keeneye.neural.network import BLOCK, Network
@@ -29,14 +32,16 @@ def saliencies(network: Network, data: Samples) -> list[Array]:
 
 
 def drop_least_salient(network: Network, data: Samples, fraction: float) -> None:
-    """Leave `fraction` of all the weights pruned, biases counted. No bias is dropped."""
-    ranks = saliencies(network, data)
-    for rank, kept in zip(ranks, network.kept, strict=True):
-        rank[:, -1] = np.inf
-        rank[~kept] = -1
+    """Leave `fraction` of the weights pruned. Biases are neither counted nor dropped."""
+    ranks = [
+        np.where(kept, saliency, -1)[:, :-1]
+        for saliency, kept in zip(saliencies(network, data), network.kept, strict=True)
+    ]
     flat = np.concatenate([rank.ravel() for rank in ranks])
-    dropped = np.argsort(flat, kind="stable")[: int(np.ceil(fraction * len(flat)))]
-    flat[dropped[np.isfinite(flat[dropped])]] = -1
+    flat[np.argsort(flat, kind="stable")[: math.ceil(round(fraction * len(flat), 6))]] = -1
     parts = np.split(flat >= 0, np.cumsum([rank.size for rank in ranks[:-1]], dtype=int))
-    network.kept = [part.reshape(rank.shape) for part, rank in zip(parts, ranks, strict=True)]
+    for kept, part in zip(network.kept, parts, strict=True):
+        kept[:, :-1] = part.reshape(len(kept), -1)
+    if not all(part.any() for part in parts):
+        raise SettingError("this fraction would prune a whole layer away: lower it")
     network.weights = [w * kept for w, kept in zip(network.weights, network.kept, strict=True)]

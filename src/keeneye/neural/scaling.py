@@ -8,6 +8,8 @@ from keeneye.neural.backpropagation import Array
 from keeneye.neural.network import BLOCK
 
 _ROUNDING = 1e-14  # a range this small beside the values is rounding: the feature is constant
+_WILD = 50  # a value this many times further out than the others span would flatten them
+_FARTHEST = 30  # in scaled units
 _SAME_SCALE = 2  # the most that a scale can grow with the network's answers held as they were
 
 
@@ -17,6 +19,7 @@ class Scaling(NamedTuple):
     centre: Array
     gain: Array
 
+    @np.errstate(over="ignore")
     def apply(self, values: Array) -> Array:
         scaled = np.empty(values.shape, np.float32)
         for start in range(0, len(values), BLOCK):
@@ -55,6 +58,30 @@ class Scaling(NamedTuple):
         return carried.astype(np.float32)
 
 
+def tamed(values: Array, earlier: Array | None = None) -> Array:
+    """`values` with wild ones, such as 99999 for "unknown", moved to the edge of the others."""
+    some = np.sort(values[:: 1 + len(values) // 256], axis=0)
+    trim, quarter = 1 + len(some) // 50, len(some) // 4
+    if earlier is not None and earlier[0, 0] >= _WILD:
+        low, high = earlier[3:]
+        varies = np.sqrt(earlier[2]) > (high - low) / 10
+    elif quarter > trim:
+        low, high, varies = some[trim], some[-1 - trim], some[-1 - quarter] > some[quarter]
+    else:
+        return values
+    beyond = np.maximum(values.max(axis=0) - high, low - values.min(axis=0))
+    wild = varies & (beyond > _WILD * (high - low))
+    return np.where(wild, values.clip(low, high), values) if wild.any() else values
+
+
+def drawn_in(scaled: Array) -> Array:
+    """Far samples moved towards the centre, in place. Far out, only direction decides a class."""
+    if max(scaled.max(), -scaled.min()) > _FARTHEST:
+        np.nan_to_num(scaled, copy=False)
+        scaled /= np.maximum(np.abs(scaled).max(axis=1, keepdims=True) / _FARTHEST, 1)
+    return scaled
+
+
 def summarise(values: Array, weights: Array, earlier: Array | None = None) -> Array:
     """Rows of total weight, mean, variance, least and greatest, with `earlier` ones merged in."""
     total = weights.sum()
@@ -80,10 +107,12 @@ def scaling(summary: Array | None, width: int, centred: bool) -> Scaling:
         return Scaling(np.zeros(width), np.ones(width))
     _, mean, variance, low, high = summary
     size = np.maximum(high, -low)
-    if not centred:
-        return Scaling(np.zeros(width), _inverse(np.sqrt(np.sqrt(variance + mean**2) * size)))
-    reach = np.where(high - low > _ROUNDING * size, (high - low) / 2, 0)
-    return Scaling(mean, _inverse(np.sqrt(np.sqrt(variance) * reach)))
+    if centred:
+        reach = np.where(high - low > _ROUNDING * size, (high - low) / 2, 0)
+    else:
+        reach, variance, mean = size, variance + mean**2, np.zeros(width)
+    deviation = np.where(variance > 0, np.sqrt(variance), reach)  # tiny squares round to zero
+    return Scaling(mean, _inverse(np.sqrt(deviation) * np.sqrt(reach)))
 
 
 def _inverse(values: Array) -> Array:

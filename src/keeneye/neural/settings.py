@@ -104,21 +104,27 @@ class Settings:
         steps = _FEWEST_STEPS * math.sqrt(max(1, min(count, _BATCH) / batch))
         return max(_EPOCHS, int(steps) // math.ceil(count / batch))
 
-    def _rates(self, weights: Sequence[Any], batch: int) -> list[float]:
-        """Smaller batches are noisier, and wider layers add up more changes: both go slower."""
+    def _rates(self, weights: Sequence[Any], batch: float, bounded: bool) -> list[float]:
+        """Smaller batches are noisier, and wider layers add up more changes: both go slower.
+
+        Plain descent must go slower still if the output errors are not `bounded`.
+        """
         rates = []
         for given, matrix in zip(self._given_rates(), weights, strict=True):
-            noise = math.sqrt(min(batch / _BATCH, 1))
+            width = matrix.shape[1]
             if self.solver == "adam":
-                usual = noise * min(0.03, 0.15 / math.sqrt(matrix.shape[1]))
+                usual = 0.15 / math.sqrt(width)
             else:
-                usual = noise * (1 - self.momentum) * min(1, 3 / math.sqrt(matrix.shape[1]))
+                usual = (1 - self.momentum) * min(
+                    3 / math.sqrt(width), 1 if bounded else 8 / width, 1
+                )
+            usual *= math.sqrt(min(batch / _BATCH, 1))
             rates.append(usual if isinstance(given, str) else given)
         return rates
 
 
 def _each(name: str, value: Any, count: int, what: str = "layer") -> list[Any]:
-    if np.ndim(value) == 0:
+    if np.array(value, object).ndim == 0:
         return [value] * count
     if len(value) != count:
         raise SettingError(f"{name} needs one value, or one for each {what} ({count}): {value!r}")
