@@ -6,15 +6,25 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from skimage import measure
 
 from keeneye.shapes.background import Mask
+from keeneye.shapes.ellipse import Places
 from keeneye.shapes.gear import Gear
 from keeneye.shapes.outline_teeth import count_on_outline
-from keeneye.shapes.regions import Points, label_gaps, trace
+from keeneye.shapes.regions import label_gaps, without_holes
 from keeneye.shapes.scene import Scene
+from keeneye.shapes.tracing import trace
 
-__all__ = ["MEASUREMENTS", "Blob", "Points"]
+Points = NDArray[np.float64]
+
+_WIDE_HOLE = 0.01  # of the box
+_MOST_POINTS = 500
+_ROUNDED = ("perimeter", "length", "breadth", "angle")
+_ORDERS = ((2, 0), (1, 1), (0, 2), (3, 0), (2, 1), (1, 2), (0, 3))
+_POWERS = np.arange(4)
+_BINOMIALS = np.array([[math.comb(n, k) for k in _POWERS] for n in _POWERS])
 
 MEASUREMENTS = (
     *("area", "perimeter", "holes", "x", "y", "width", "height", "length", "breadth", "angle"),
@@ -43,59 +53,69 @@ class Blob:
         return f"Blob(area={self.area}, box={self.box}, holes={self.holes})"
 
     @cached_property
-    def _masks(self) -> tuple[Mask, Mask, int]:
+    def _edges(self) -> tuple[Places, Points]:
+        """The outer edge, and the area within each edge, that one first."""
+        points, starts = trace(self._raw)
+        following = np.append(points[1:], 0)
+        following[starts[1:] - 1] = points[starts[:-1]]
+        areas = np.abs(np.add.reduceat((points.conj() * following).imag, starts[:-1])) / 2
+        return points[: starts[1]] + complex(*self.box[:2]) + (0.5 + 0.5j), areas + 0.5
+
+    @cached_property
+    def _holed(self) -> tuple[Mask, int]:
+        areas, wide = self._edges[1][1:], _WIDE_HOLE * self._raw.size
+        if (areas >= max(self._least_hole, wide)).all():
+            return self._raw, len(areas)
         labels = label_gaps(self._raw)
-        filled = labels != 1
-        inside = filled & ~self._raw
-        owners = labels[inside]
-        if not len(owners):
-            return self._raw, self._raw, 0
+        inside = np.flatnonzero(labels > 1)
+        owners = labels.flat[inside]
         areas = np.bincount(owners)
         is_hole = areas >= max(1, self._least_hole)
-        # A glint comes near the background's colour; a hole shows it, unless it is wide and shaded.
-        if self._scene and (is_hole & (doubtful := areas < 0.01 * filled.size)).any():
-            chosen = doubtful[owners]
-            rows, columns = np.divmod(np.flatnonzero(inside)[chosen], self.width)
+        if self._scene:
+            # A glint comes near the background's colour. A hole shows it, unless wide and shaded.
+            doubtful = (is_hole & (areas < wide))[owners]
+            rows, columns = np.divmod(inside[doubtful], self.width)
             clear = self._scene.looks_like_background(rows + self.box[1], columns + self.box[0])
-            is_hole &= ~doubtful | (np.bincount(owners[chosen], clear, len(areas)) > 0.15 * areas)
-        mask = filled.copy()
-        mask[inside] = ~is_hole[owners]
-        return mask, filled, int(is_hole.sum())
+            is_clear = np.bincount(owners[doubtful], clear, len(areas)) > 0.15 * areas
+            is_hole &= is_clear | (areas >= wide)
+        mask = self._raw.copy()
+        mask.flat[inside[~is_hole[owners]]] = True
+        return mask, int(is_hole.sum())
 
     @property
     def mask(self) -> Mask:
         """The blob's pixels within its box."""
-        return self._masks[0]
+        return self._holed[0]
 
-    @property
+    @cached_property
     def filled(self) -> Mask:
         """The mask without its holes."""
-        return self._masks[1]
+        return without_holes(self._raw)
 
     @property
     def holes(self) -> int:
-        return self._masks[2]
+        return self._holed[1]
 
     @cached_property
     def area(self) -> int:
         return int(np.count_nonzero(self.mask))
 
-    @cached_property
+    @property
     def outline(self) -> Points:
         """The outer edge, clockwise on screen, about a point a pixel. The first is not repeated."""
-        return trace(self.filled) + self.box[:2]
+        return self._edges[0].view(np.float64).reshape(-1, 2)
 
     @cached_property
     def perimeter(self) -> float:
         """The outline's length, with the pixels' staircase smoothed away."""
-        points = self.outline @ [1, 1j]
+        points = self._edges[0]
         chords = np.concatenate([points[4:], points[:4]]) - points
         return float(np.abs(chords).sum() / 4) if len(points) > 16 else len(points) * 0.8
 
     @cached_property
     def _raw_moments(self) -> Points:
-        middle = (self.width / 2 - 0.5, self.height / 2 - 0.5)
-        return measure.moments_central(self.mask.T, middle, order=3)
+        """About the middle of the box."""
+        return measure.moments_central(self.mask, (self.height / 2 - 0.5, self.width / 2 - 0.5)).T
 
     @property
     def x(self) -> float:
@@ -112,8 +132,12 @@ class Blob:
     @cached_property
     def moments(self) -> Points:
         """Central moments: `moments[p, q]` sums x to the power p times y to the power q."""
-        centre = (self.x - self.box[0] - 0.5, self.y - self.box[1] - 0.5)
-        return measure.moments_central(self.mask.T, centre, order=3)
+        steps = np.abs(_POWERS[:, None] - _POWERS)
+        across, down = (
+            _BINOMIALS * (-first / self.area) ** steps
+            for first in (self._raw_moments[1, 0], self._raw_moments[0, 1])
+        )
+        return across @ self._raw_moments @ down.T
 
     @cached_property
     def hu_moments(self) -> Points:
@@ -152,7 +176,7 @@ class Blob:
     @property
     def circularity(self) -> float:
         """1 for a disc or a washer, and less for any other outline."""
-        return min(1.0, 4 * math.pi * int(np.count_nonzero(self.filled)) / self.perimeter**2)
+        return min(1.0, 4 * math.pi * float(self._edges[1][0]) / self.perimeter**2)
 
     @cached_property
     def solidity(self) -> float:
@@ -164,9 +188,8 @@ class Blob:
     @cached_property
     def gear(self) -> Gear:
         """Each tooth with its place and state, or the reason why they cannot be counted."""
-        if self._scene:
-            return count_on_outline(self.outline @ [1, 1j], self._scene.size)
-        return count_on_outline(self.outline @ [1, 1j], (2 * self.box[2], 2 * self.box[3]))
+        size = self._scene.size if self._scene else (2 * self.box[2], 2 * self.box[3])
+        return count_on_outline(self._edges[0], size)
 
     @property
     def teeth(self) -> int | None:
@@ -175,6 +198,29 @@ class Blob:
     @property
     def defects(self) -> int | None:
         return self.gear.defects
+
+    def to_record(self, teeth: bool = False) -> dict[str, Any]:
+        """As `keeneye measure` prints it. A long outline is thinned."""
+        record: dict[str, Any] = {"area": self.area, "holes": self.holes}
+        record |= {name: round(getattr(self, name), 2) for name in _ROUNDED}
+        step = -(-len(self.outline) // _MOST_POINTS)
+        record |= {
+            "circularity": round(self.circularity, 4),
+            "centre": [round(self.x, 2), round(self.y, 2)],
+            "box": list(self.box),
+            "moments": {f"mu{p}{q}": round(float(self.moments[p, q]), 2) for p, q in _ORDERS},
+            "hu_moments": self.hu_moments.tolist(),
+            "outline": self.outline[::step].tolist(),
+            "teeth": self.teeth if teeth else None,
+        }
+        if not teeth:
+            return record
+        flaws = [
+            {"state": tooth.state, "tip": [round(tooth.x, 1), round(tooth.y, 1)]}
+            for tooth in self.gear.teeth
+            if tooth.state != "whole"
+        ]
+        return record | {"defects": self.defects, "flaws": flaws, "reason": self.gear.reason}
 
     @property
     def measurements(self) -> Mapping[str, float | None]:

@@ -19,7 +19,7 @@ class Tooth:
     x: float
     y: float
     """Where its tip is, or should be."""
-    state: Literal["whole", "broken", "missing", "unclear"]
+    state: Literal["whole", "broken", "missing", "misshapen", "unclear"]
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class Gear:
 
     @property
     def defects(self) -> int | None:
-        """How many are missing or broken; None if none is seen to be, but not all can be seen."""
+        """How many are missing or damaged; None if none is seen to be, but some are unclear."""
         states = [tooth.state for tooth in self.teeth]
-        found = states.count("missing") + states.count("broken")
+        found = sum(state not in ("whole", "unclear") for state in states)
         return found if found or (states and "unclear" not in states) else None
 
 

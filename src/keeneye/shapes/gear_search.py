@@ -16,7 +16,7 @@ from keeneye.shapes.background import Floats, Mask
 from keeneye.shapes.ellipse import Ellipse, Places, fit_ellipse
 from keeneye.shapes.gear import Gear
 from keeneye.shapes.outline_teeth import count_on_outline
-from keeneye.shapes.regions import components, trace, without_holes
+from keeneye.shapes.regions import components, outer_edge, without_holes
 from keeneye.shapes.ring_teeth import count_on_rings
 from keeneye.shapes.segmentation import Bytes
 
@@ -63,7 +63,7 @@ def search_gears(pixels: Bytes, foreground: Mask, known: list[Ellipse]) -> list[
     for region in regions:
         readings = sum(seen.tips.resembles(region.ellipse, 0.2) for seen in sightings)
         if region.filled is not None and readings < 3:
-            outline = factor * (trace(region.filled) @ [1, 1j] + region.origin)
+            outline = factor * (outer_edge(region.filled) + region.origin)
             gear = count_on_outline(outline, image.size, factor)
             if gear.tips:
                 sightings.append(Sighting(gear, gear.tips, region.mask, factor))
@@ -124,17 +124,20 @@ def _is_hole(tips: Ellipse, foreground: Mask) -> bool:
 
 def _edges(pixels: Floats) -> Floats:
     """The largest change of any channel across each pixel."""
-    padded = np.pad(pixels.transpose(2, 0, 1), [(0, 0), (1, 1), (1, 1)], "edge")
+    padded = np.pad(
+        np.ascontiguousarray(pixels.transpose(2, 0, 1)), [(0, 0), (1, 1), (1, 1)], "edge"
+    )
     across = np.abs(padded[:, 1:-1, 2:] - padded[:, 1:-1, :-2])
     return np.maximum(across, np.abs(padded[:, 2:, 1:-1] - padded[:, :-2, 1:-1])).max(axis=0)
 
 
 def _cuts(pixels: Floats, objects: Mask, edges: Floats) -> Iterator[Mask]:
-    """By the background, by lightness and two axes of colour at several levels, and by edges."""
+    """By the background, by lightness and two axes of colour, by common colours and by edges."""
     yield objects
-    planes = [pixels[..., 0]]
+    channels = np.ascontiguousarray(pixels.transpose(2, 0, 1))
+    planes = [channels[0]]
     if pixels.shape[2] == 3:
-        red, green, blue = pixels.transpose(2, 0, 1)
+        red, green, blue = channels
         planes = [(red + green + blue) / 3, red - green, (red + green) / 2 - blue]
     for plane in planes:
         low, high = np.quantile(plane[::4, ::4], [0.03, 0.97])
@@ -142,10 +145,25 @@ def _cuts(pixels: Floats, objects: Mask, edges: Floats) -> Iterator[Mask]:
         for level in np.linspace(low, high, levels + 2)[1:-1]:
             yield plane > level
             yield plane <= level
+    for colour in _common_colours(pixels):
+        distance = np.abs(channels - colour[:, None, None]).max(axis=0)
+        yield distance < 14
+        yield distance < 28
     busy = ndimage.uniform_filter(edges, 3)
     for level in np.quantile(busy[::4, ::4], [0.4, 0.65, 0.88]):
         yield busy > max(6, level)
         yield busy <= max(6, level)
+
+
+def _common_colours(pixels: Floats) -> Iterator[Floats]:
+    samples = pixels[::8, ::8].reshape(-1, pixels.shape[2])
+    for _ in range(4):
+        if not len(samples):
+            break
+        cells = (samples // 16).astype(int) @ 16 ** np.arange(pixels.shape[2])
+        colour = samples[cells == np.bincount(cells).argmax()].mean(axis=0)
+        samples = samples[np.abs(samples - colour).max(axis=1) > 20]
+        yield colour
 
 
 def _round_regions(mask: Mask, edges: Floats, factor: int) -> Iterator[_Region]:

@@ -141,15 +141,18 @@ def _inspect(
     is_thick |= _two_sided(bulk[loss < 0.3], ways[loss < 0.3]) > 0.08
 
     scatter = np.median(np.abs(loss))
-    nearby = np.median([np.roll(bulk, shift) for shift in (-3, -2, -1, 1, 2, 3)], axis=0)
+    sound = np.where(loss > 0.2, np.median(bulk), bulk)
+    nearby = np.median([np.roll(sound, shift) for shift in (-3, -2, -1, 1, 2, 3)], axis=0)
     thinning = 1 - bulk / np.maximum(nearby, 0.05)
     is_short = loss > max(0.12, 1.5 * pixel / depth, 6 * scatter)
-    is_thin = (outside < -1) & (thinning > max(0.25, 7 * np.median(np.abs(thinning))))
-    is_worn = is_short | is_thin
+    leeway = max(0.22, 7 * np.median(np.abs(thinning)))
+    is_broken = is_short | ((outside < -1) & (thinning > leeway + 0.05))
+    is_swollen = thinning < -leeway
     is_covered = (loss < -0.4) | (is_filled & np.roll(is_filled, 1))
+    is_unclear = is_covered | ((is_broken | is_swollen) & is_thick & (loss < 0.4))
     states = np.select(
-        [loss > 0.7, is_covered | (is_worn & is_thick & (loss < 0.4)), is_worn],
-        ["missing", "unclear", "broken"],
+        [loss > 0.7, is_unclear, is_broken, is_swollen],
+        ["missing", "unclear", "broken", "misshapen"],
         "whole",
     )
     teeth = map(Tooth, places.real.tolist(), places.imag.tolist(), states.tolist())

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
-from skimage import measure
 
 from keeneye.shapes.background import Mask
-
-Points = NDArray[np.float64]
+from keeneye.shapes.ellipse import Places
+from keeneye.shapes.tracing import trace
 
 
 def components(
@@ -31,23 +30,17 @@ def components(
 
 def label_gaps(mask: Mask) -> NDArray[np.int32]:
     """0 on the mask, 1 around it, and a number of its own in each hole."""
-    return ndimage.label(~_framed(mask))[0][1:-1, 1:-1]
+    return ndimage.label(~np.pad(mask, 1))[0][1:-1, 1:-1]
 
 
 def without_holes(mask: Mask) -> Mask:
     return label_gaps(mask) != 1
 
 
-def trace(filled: Mask) -> Points:
-    """The edge of a part without holes, as x and y, clockwise on screen."""
-    contours = measure.find_contours(_framed(filled), 0.5, "high", "low")
-    return max(contours, key=len)[:-1, ::-1] - 0.5
-
-
-def _framed(mask: Mask) -> Mask:
-    framed = np.zeros((mask.shape[0] + 2, mask.shape[1] + 2), bool)
-    framed[1:-1, 1:-1] = mask
-    return framed
+def outer_edge(mask: Mask) -> Places:
+    """Of a connected mask, clockwise on screen."""
+    points, starts = trace(mask)
+    return points[: starts[1]] + (0.5 + 0.5j)
 
 
 def _stretches(flags: Mask) -> list[list[int]]:
