@@ -76,5 +76,7 @@ def test_misuse():
         GrammarClassifier(gap=-1).fit(WORDS, LABELS)
     with pytest.raises(SettingError, match="a word is"):
         GrammarClassifier().fit(np.eye(6), LABELS)
+    with pytest.raises(SettingError, match="not a table"):
+        GrammarClassifier().fit(np.array(WORDS)[:, None], LABELS)
     with pytest.raises(SettingError, match="list of words"):
         GrammarClassifier().fit(WORDS, LABELS).predict("aabb")

@@ -135,6 +135,13 @@ def test_generation_is_lazy_and_ends_with_a_finite_language():
     assert list(Grammar("S -> aS").words()) == []
 
 
+def test_many_optional_symbols_do_not_multiply():
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    optional = [(f"N{letter}", right) for letter in letters for right in (letter, "")]
+    rules = [("S", [f"N{letter}" for letter in letters]), *(([n], right) for n, right in optional)]
+    assert len(list(Grammar(rules).words(2))) == 1 + 26 + 26 * 25 // 2
+
+
 def test_type_1_is_decided():
     grammar = Grammar(THREE_RUNS)
     assert list(islice(grammar.words(), 3)) == ["abc", "aabbcc", "aaabbbccc"]

@@ -63,6 +63,27 @@ def test_search_finds_a_target_that_the_first_try_misses():
     assert rescued
 
 
+def test_sparse_examples_over_many_symbols_are_merged_by_their_overlap():
+    rng, symbols = random.Random(0), "abcdefghijkl"
+    moves = [{symbol: rng.randrange(12) for symbol in rng.sample(symbols, 3)} for _ in range(12)]
+    target = Automaton([(s, *move) for s in range(12) for move in moves[s].items()], 0, range(6))
+    words = []
+    while len(words) < 800:
+        state, word = 0, ""
+        while state >= 6 or len(word) < 3 or rng.random() < 0.7:
+            word += rng.choice(list(moves[state]))
+            state = moves[state][word[-1]]
+        at = rng.randrange(len(word))
+        words += word, word[:at] + rng.choice(symbols) + word[at + 1 :]
+    found = learn(words[:400], target.accepts)
+    assert all(found.accepts(word) == target.accepts(word) for word in words[:400])
+    by_labels = learn(words[:400], target.accepts, tries=1)
+    errors = [
+        sum(a.accepts(w) != target.accepts(w) for w in words[400:]) for a in (found, by_labels)
+    ]
+    assert errors[0] < errors[1]
+
+
 def test_generalising_without_counter_examples():
     assert infer(["ab", "aab", "abb"], context=1).automaton.equivalent(
         Grammar("S -> aS | aB; B -> bB | b").automaton

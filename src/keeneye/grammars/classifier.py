@@ -148,14 +148,14 @@ class GrammarClassifier(Saveable, ClassifierMixin, BaseEstimator, saved_as="gram
         for first in True, False:
             for index, corrector in enumerate(self._correctors):
                 limits = np.where((likeliest == index) == first, distances.min(axis=0), -np.inf)
-                found, _ = corrector.refine(batch, bounds[index], limits * (1 + reach))
+                found, _ = corrector.refine(batch, bounds[index], np.asarray(limits * (1 + reach)))
                 distances[index] = np.minimum(distances[index], found)
         return np.where(distances <= distances.min(axis=0) * (1 + reach), distances, np.inf).T
 
     def _keep(self, automata: list[Automaton]) -> None:
         self._automata = automata
         self._correctors = [Corrector(automaton) for automaton in automata]
-        vars(self).pop("grammars", None)
+        self.__dict__.pop("grammars", None)
 
     def _restore(self) -> None:
         self._batch([])

@@ -109,12 +109,8 @@ class Corrector:
         a *toll* for each symbol by which it is shorter than the word. Any toll gives a true bound;
         the tightest is what one more symbol adds to the distance between unrelated words.
         """
-        # A few words would leave lanes idle, so each shares its rotations among several.
-        shares = np.minimum(batch.turns, max(_LANES // 2 // max(len(batch.words), 1), 1))
-        words = np.repeat(np.arange(len(shares)), shares)
-        share = np.arange(len(words)) - np.searchsorted(words, words)
-        begin, end = (np.array([share, share + 1]) * batch.turns[words]) // shares[words]
-        return self._measure(batch, words, begin, end - begin)
+        words = np.arange(len(batch.words))
+        return self._measure(batch, words, np.zeros_like(words), batch.turns)
 
     def refine(self, batch: Batch, bounds: Floats, limits: Floats) -> tuple[Floats, Indices]:
         """Each word's distance and best rotation; a distance above its limit may be too high."""
@@ -151,7 +147,8 @@ class Corrector:
             incoming[target].append((source, self.alphabet[code]))
         corrected, edits, swaps = [], [], batch.costs.data
         while row or state:
-            options = []  # the cost, where it comes from, and the symbols seen and meant
+            # The cost, the row and state that it comes from, and the symbols seen and meant.
+            options: list[tuple[float, int, int, str, str]] = []
             index = (row - 1 + turn) % max(len(word), 1)
             for source, meant in incoming[state]:
                 if row:

@@ -99,7 +99,9 @@ def _derive(
 
     Items keep their first cause, so cycles are never followed.
     """
-    position, places, dots = 0, [], []
+    position = 0
+    places: list[int] = []
+    dots: list[int] = []
     pending = [last]  # items, and as complements, symbols that were read or derive nothing
     while pending and len(dots) <= limit:
         item = pending.pop()

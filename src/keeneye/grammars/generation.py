@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from keeneye.grammars.automaton import reachable
-from keeneye.grammars.productions import Production, Symbols, grounded, useful
+from keeneye.grammars.productions import Production, Symbols, grounded, unused_name, useful
 
 Rules = dict[str, set[Symbols]]
+_MOST_VARIANTS = 8  # of a right side; each symbol that may vanish doubles them
 
 
 def context_free_words(
@@ -16,12 +17,16 @@ def context_free_words(
     nullable = grounded(productions, ())
     if start in nullable:
         yield ()
-    solid = []
+    solid: list[Production] = []  # the same grammar, without empty right sides
     for left, right in productions:
         variants: set[Symbols] = {()}
         for symbol in right:
             longer = {(*variant, symbol) for variant in variants}
             variants = longer | variants if symbol in nullable else longer
+            if len(variants) > _MOST_VARIANTS:
+                name = unused_name(f"part {len(solid)}", terminals)
+                solid += [Production((name,), variant) for variant in variants if variant]
+                variants = {(name,)} | (variants & {()})
         solid += [Production(left, variant) for variant in variants if variant]
     rules = {name: {p.right for p in ps} for name, ps in useful(solid, terminals, start).items()}
     widest = max((len(right) for rights in rules.values() for right in rights), default=0)

@@ -12,6 +12,7 @@ from keeneye.grammars.merging import NONE, Table, merge_states
 from keeneye.grammars.productions import Symbols, Word, as_words, check_count
 
 MAX_TREE_CELLS = 1 << 27
+_FEWEST_TO_COMPARE = 50
 
 
 def infer_exact(words: Iterable[Word]) -> Grammar:
@@ -67,10 +68,42 @@ def evidence_automaton(
     if both := set(words).intersection(others):
         raise LabelError(f"{' '.join(min(both))!r:.80} is both an example and a counter-example")
     alphabet = sorted(set().union(*words, *others))
-    children, weights, ends = _prefix_tree([*words, *others])
+    overlap = tries > 1 and len(alphabet) > 2 and _overlap_predicts_better(words, others, alphabet)
+    return _merged(words, others, alphabet, tries, overlap)
+
+
+def _overlap_predicts_better(
+    words: Sequence[Symbols], others: Sequence[Symbols], alphabet: list[str]
+) -> bool:
+    """Few words spread over many symbols seldom end in the same state, so labels say little."""
+    sides = sorted(set(words)), sorted(set(others))
+    if min(map(len, sides)) < _FEWEST_TO_COMPARE:
+        return False
+    kept, barred = ([word for index, word in enumerate(side) if index % 5] for side in sides)
+    errors = []
+    for overlap in False, True:
+        found = _merged(kept, barred, alphabet, 1, overlap)
+        hits, false_hits = (np.mean([found.accepts(word) for word in side[::5]]) for side in sides)
+        errors.append(1 - hits + false_hits)
+    return bool(errors[1] < 0.9 * errors[0])
+
+
+def _merged(
+    words: Sequence[Symbols],
+    others: Sequence[Symbols],
+    alphabet: list[str],
+    tries: int,
+    overlap: bool,
+) -> Automaton:
+    children, passing, ends = _prefix_tree([*words, *others])
     tree = _table(children, alphabet)
     tree[ends, -1] = np.arange(len(ends)) < len(words)
-    table, reds = merge_states(tree, np.array(weights, np.int32), tries)
+    weights = np.zeros((len(tree), 2), np.int32)
+    weights[:, 0] = passing
+    if overlap:
+        examples = _prefix_tree(words)[1]  # these states come first in the whole tree too
+        weights[: len(examples), 1] = examples
+    table, reds = merge_states(tree, weights, tries, overlap)
     rows = dict(zip(reds.tolist(), table[reds].tolist(), strict=True))
     transitions = (
         (red, symbol, target)

@@ -11,13 +11,16 @@ from keeneye.compiling import compiled
 
 Table = NDArray[np.int32]
 NONE = -1
+_SURPRISE = 0.15  # counts against overlap, for each example expected on a move that none takes
 _WINDOW = 48  # only so many blue states compete at a time: those that most words pass through
 
 
-def merge_states(tree: Table, weights: Table, tries: int) -> tuple[Table, Table]:
+def merge_states(tree: Table, weights: Table, tries: int, overlap: bool) -> tuple[Table, Table]:
     """The merged table and its red states, from the try that left the fewest.
 
     Each further try repeats the best one so far up to some merge, and vetoes that merge.
+    `weights` has a row for each state: how many words, and how many examples, pass through it.
+    The evidence is the labels that agree or, with `overlap`, the moves that examples share.
     """
 
     def attempt(vetoes: Table) -> tuple[Table, Table, int]:
@@ -27,6 +30,7 @@ def merge_states(tree: Table, weights: Table, tries: int) -> tuple[Table, Table]
             table.ravel(),
             tree.shape[1],
             weights.copy(),
+            overlap,
             vetoes,
             reds,
             np.zeros((_WINDOW, len(tree)), np.bool_),
@@ -56,20 +60,35 @@ def merge_states(tree: Table, weights: Table, tries: int) -> tuple[Table, Table]
 
 @compiled
 def _fold(
-    cells: Table, width: int, weights: Table, slot: int, red: int, keep: bool, work: Table
+    cells: Table,
+    width: int,
+    weights: Table,
+    overlap: bool,
+    slot: int,
+    red: int,
+    keep: bool,
+    work: Table,
 ) -> int:
-    """Merges the blue state in `cells[slot]` into `red`: the labels that agree; -1 on a clash."""
+    """Merges the blue state in `cells[slot]` into `red`: the evidence, or -1 if it may not."""
     blue = cells[slot]
     cells[slot] = red
     work[0, 0], work[1, 0] = red, blue
-    score, head, tail, changes = 0, 0, 1, 0
+    score, shared, head, tail, changes = 0, 0.0, 0, 1, 0
     while head < tail:
         kept, folded = work[0, head] * width, work[1, head] * width
+        here, there = weights[work[0, head], 1], weights[work[1, head], 1]
         if keep:
-            weights[work[0, head]] += weights[work[1, head]]
+            weights[work[0, head], 0] += weights[work[1, head], 0]
+            weights[work[0, head], 1] += there
         head += 1
         for column in range(width):
             mine, theirs = cells[kept + column], cells[folded + column]
+            if overlap and here and there:
+                one, two = max(mine, 0), max(theirs, 0)  # an example ends here, if the label is 1
+                if column < width - 1:
+                    one, two = weights[one, 1] * (mine != NONE), weights[two, 1] * (theirs != NONE)
+                expected = one * there / here + two * here / there
+                shared += 1 if one and two else -_SURPRISE * expected
             if theirs == NONE:
                 continue
             if mine == NONE:
@@ -87,6 +106,8 @@ def _fold(
         cells[slot] = blue
         for change in range(changes):
             cells[work[2, change]] = NONE
+    if overlap and score >= 0:
+        return int(4 * shared) if shared >= 0 else -1
     return score
 
 
@@ -95,6 +116,7 @@ def _merge_greedily(
     cells: Table,
     width: int,
     weights: Table,
+    overlap: bool,
     vetoes: Table,
     reds: Table,
     barred: NDArray[np.bool_],
@@ -117,8 +139,8 @@ def _merge_greedily(
             for index in range(count):
                 for slot in range(reds[index] * width, (reds[index] + 1) * width - 1):
                     blue = cells[slot]
-                    if blue != NONE and not taken[blue] and weights[blue] > heaviest:
-                        heaviest, window[seat] = weights[blue], slot
+                    if blue != NONE and not taken[blue] and weights[blue, 0] > heaviest:
+                        heaviest, window[seat] = weights[blue, 0], slot
             if not heaviest:
                 break
             taken[cells[window[seat]]] = True
@@ -131,10 +153,12 @@ def _merge_greedily(
                 continue
             for index in range(count):
                 if not barred[seat, index]:
-                    score = _fold(cells, width, weights, slot, reds[index], best < -1, work)
+                    score = _fold(
+                        cells, width, weights, overlap, slot, reds[index], best < -1, work
+                    )
                     barred[seat, index] = score < 0
                     joinable |= score >= 0
-                    weight = weights[cells[slot]]
+                    weight = weights[cells[slot], 0]
                     if score > best or (score == best >= 0 and weight > best_weight):
                         best, best_seat, best_index, best_weight = score, seat, index, weight
             if not joinable:
@@ -150,6 +174,8 @@ def _merge_greedily(
             vetoed += 1
             continue
         else:
-            _fold(cells, width, weights, window[best_seat], reds[best_index], best >= 0, work)
+            _fold(
+                cells, width, weights, overlap, window[best_seat], reds[best_index], best >= 0, work
+            )
             decisions, vetoed = decisions + 1, 0
         window[best_seat] = NONE

@@ -42,9 +42,11 @@ def as_symbols(word: Word) -> Symbols:
 
 
 def check_list(words: Iterable[Word]) -> Iterable[Word]:
-    """Refuses one string, which would pass for a list of one-letter words."""
+    """Refuses a string or a table, which would pass for a list of other words."""
     if isinstance(words, str) or not isinstance(words, Iterable):
         raise SettingError(f"expected a list of words, not {words!r:.60}")
+    if hasattr(words, "columns") or getattr(words, "shape", ())[1:] == (1,):
+        raise SettingError("expected a list of words, not a table: give the column that holds them")
     return words
 
 

@@ -14,7 +14,7 @@ from keeneye.errors import SettingError
 from keeneye.text import printable
 
 if TYPE_CHECKING:
-    from keeneye.grammars import Automaton, Grammar, Parse
+    from keeneye.grammars import Automaton, Grammar, Node, Parse
 
 MAX_STATES = 100
 MAX_TRANSITIONS = 1000
@@ -53,7 +53,8 @@ def automaton(machine: "Automaton | Grammar") -> Figure:
 
 def parse_tree(parse: "Parse") -> Figure:
     """The tree of an accepted word, with the word along the bottom."""
-    nodes, parents, depths = [], [], []
+    nodes: list[Node] = []
+    parents, depths = [], []
     pending = [(parse.tree(), 0, 0)]
     while pending:
         node, parent, depth = pending.pop()
