@@ -134,6 +134,7 @@ def test_minimum_loss_over_another_library_s_model():
         (lambda: GaussianClassifier().partial_fit(X, Y, [0, 1]), "label 2 is not one"),
         (lambda: GaussianClassifier().fit(np.ones((2, 20_000)), [0, 1]), "fewer features"),
         (lambda: KNOWN.from_parameters([[0, 0]], [[1, 2], [2, 1]]), "positive definite"),
+        (lambda: GaussianClassifier().fit(X * 1e-170, Y), "scale it up"),
         (lambda: KNOWN.partial_fit([[0, 0]], [1]), "known parameters"),
         (lambda: MinimumLossClassifier.from_fitted(KNOWN, [[0, 1]]), "a row and a column"),
         (lambda: MinimumLossClassifier.from_fitted(KNOWN, {0: {1: 2}}), "loss names 0"),

@@ -80,6 +80,7 @@ def test_fuzzy_boxes_hold_their_samples_whatever_the_units():
     for cluster, box in enumerate(model.boxes_):
         members = samples[model.labels_ == cluster]
         np.testing.assert_allclose(box, [members.min(0), members.max(0)])
+    assert model.predict(samples[:1] + 1e30) == -1
     online = FuzzyART(bounds=(0, 10))
     assert [online.partial_fit([[x]]).labels_[0] for x in (1, 3, 9, 4)] == [0, 0, 1, 2]
 

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from keeneye.errors import LabelError, SettingError
 from keeneye.estimators import Saveable, all_or_nothing, check_labels, check_number, class_indices
+from keeneye.estimators.checks import by_label
 
 Floats = NDArray[np.float64]
 Priors = ArrayLike | Mapping[Any, float] | None
@@ -105,7 +106,7 @@ class BayesClassifier(Saveable, ClassifierMixin, BaseEstimator):
         return order
 
     def _supplied_priors(self) -> Floats:
-        count, given = len(self.classes_), self.priors
+        count, given = len(self.classes_), by_label(self.priors)
         if given is None:
             return np.full(count, 1 / count)
         if isinstance(given, Mapping):

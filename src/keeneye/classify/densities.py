@@ -92,7 +92,9 @@ def estimate_densities(
     gaps = means[seen] - means[seen][0]
     gaps -= gaps.mean(0)
     total = pooled + gaps.T @ gaps / len(gaps)
-    kept = np.flatnonzero((ranges > 0) & (total.diagonal() > 0))
+    kept = np.flatnonzero(ranges)
+    if (tiny := kept[ranges[kept] < 1e-140]).size:
+        raise SettingError(f"column {tiny[0]} of X is so small that it underflows: scale it up")
     if not len(kept):
         return Densities(means, [np.empty((0, 0))], kept, seen, 0.0)
     if len(covariances) > 1 and not seen.all():

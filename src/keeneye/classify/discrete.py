@@ -81,6 +81,8 @@ class DiscreteBayesClassifier(BayesClassifier, saved_as="discrete-bayes"):
     def _check_samples(self, X: ArrayLike, reset: bool) -> NDArray[Any]:
         if not reset:
             check_is_fitted(self)
+        if np.ma.is_masked(X):
+            raise SettingError("X has masked values: fill them in, or drop those samples")
         if isinstance(X, list | tuple):
             X = np.array(X, object)  # or numbers beside text would become text
         return validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)

@@ -35,6 +35,7 @@ class PrototypeClassifier(Saveable, ClassifierMixin, BaseEstimator):
     }
     norm: str | float = "euclidean"
     classes_: NDArray[Any]
+    _class_searches: list[NearestSearch]  # built when first needed
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         samples = check_samples(self, X)
@@ -45,7 +46,7 @@ class PrototypeClassifier(Saveable, ClassifierMixin, BaseEstimator):
         samples = check_samples(self, X)
         if not self._class_searches:
             self._class_searches = [
-                NearestSearch(self.prototypes_[rows], self._power())
+                NearestSearch(self.prototypes_[rows], self._search.power)
                 for _, rows in class_rows(self.prototype_classes_)
             ]
         return np.hstack([search.nearest(samples)[0] for search in self._class_searches])
@@ -57,7 +58,7 @@ class PrototypeClassifier(Saveable, ClassifierMixin, BaseEstimator):
     def boundary(self) -> Boundary:
         """The exact decision boundary over two features."""
         check_is_fitted(self)
-        if self._power() != 2:
+        if self._search.power != 2:
             raise SettingError(f"an exact boundary needs the Euclidean norm, not {self.norm!r}")
         # Of coinciding prototypes, the one that the search finds decides.
         found = self._search.nearest(self.prototypes_)[1][:, 0]
@@ -74,7 +75,7 @@ class PrototypeClassifier(Saveable, ClassifierMixin, BaseEstimator):
     def _adopt(self, prototypes: Floats, classes: NDArray[np.intp]) -> Self:
         self.prototypes_, self.prototype_classes_ = prototypes, classes
         self._search = NearestSearch(prototypes, self._power())
-        self._class_searches: list[NearestSearch] = []
+        self._class_searches = []
         return self
 
     def _restore(self) -> None:

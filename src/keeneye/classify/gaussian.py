@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.validation import check_is_fitted
 
 from keeneye.classify.bayes import BayesClassifier, Floats, Priors, as_numbers
 from keeneye.classify.densities import Densities, estimate_densities, whitening
@@ -80,6 +81,7 @@ class GaussianClassifier(BayesClassifier, saved_as="gaussian"):
     @property
     def shrinkage_(self) -> float:
         """The shrinkage in use."""
+        check_is_fitted(self)
         return self._current().shrinkage
 
     def _check_samples(self, X: ArrayLike, reset: bool) -> NDArray[Any]:

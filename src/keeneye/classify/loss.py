@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from keeneye.classify.bayes import Floats, as_numbers
 from keeneye.errors import SettingError
 from keeneye.estimators import Saveable, all_or_nothing
+from keeneye.estimators.checks import by_label
 
 
 class MinimumLossClassifier(
@@ -78,9 +79,7 @@ class MinimumLossClassifier(
     def _adopt(self, model: Any) -> Self:
         if not hasattr(model, "predict_proba"):
             raise SettingError(f"{type(model).__name__} gives no posteriors (no predict_proba)")
-        labels, given = model.classes_.tolist(), self.loss
-        if hasattr(given, "to_dict"):
-            given = given.to_dict("index")  # a data frame's labels count, not its order
+        labels, given = model.classes_.tolist(), by_label(self.loss)
         if isinstance(given, dict):
             given = _by_position(given, labels)
         loss = 1 - np.eye(len(labels)) if given is None else as_numbers("loss", given)

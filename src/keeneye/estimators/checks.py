@@ -152,3 +152,10 @@ def check_number(
 def check_choice(name: str, value: Any, choices: Collection[str | None]) -> None:
     if not (isinstance(value, str | None) and value in choices):
         raise SettingError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def by_label(setting: Any) -> Any:
+    """A pandas series as a dict, and a data frame as a dict of rows: labels count, not order."""
+    if not hasattr(setting, "to_dict"):
+        return setting
+    return setting.to_dict("index") if setting.ndim == 2 else setting.to_dict()

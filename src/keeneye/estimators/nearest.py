@@ -40,7 +40,7 @@ class NearestSearch:
 
     def __init__(self, references: Floats, power: float = 2.0) -> None:
         self._references = np.ascontiguousarray(references, np.float64)
-        self._power = float(power)
+        self.power = float(power)
         size, features = references.shape
         self._tree = None
         overflows = 8 < power < math.inf
@@ -51,7 +51,7 @@ class NearestSearch:
         """Distances and row numbers, nearest first, both of shape (queries, count)."""
         if self._tree is None:
             return self._scan(read_only(queries), count)
-        distances, rows = self._tree.query(queries, count, p=self._power)
+        distances, rows = self._tree.query(queries, count, p=self.power)
         if rows.max() == len(self._references):
             raise SettingError("X is so large that its distances overflow: scale it down")
         return distances.reshape(-1, count), rows.reshape(-1, count)
@@ -72,25 +72,25 @@ class NearestSearch:
             found = distances[these], rows[these]
             for those, bounds in self._blocks(queries[these]):
                 _keep_nearest(
-                    queries[these], references[those], those.start, self._power, bounds, *found
+                    queries[these], references[those], those.start, self.power, bounds, *found
                 )
-        return np.sqrt(distances) if self._power == 2 else distances, rows
+        return np.sqrt(distances) if self.power == 2 else distances, rows
 
     def _blocks(self, queries: Floats) -> Iterator[tuple[slice, Bounds]]:
         """Runs of references that stay in the cache, with bounds where those save time."""
         size, features = self._references.shape
         worthwhile = size >= _RUN and len(queries) * size * features > 100_000
-        if worthwhile and self._power == 2:
+        if worthwhile and self.power == 2:
             centre, scale, reduced, lengths = self._screen
             reduced_queries, query_lengths = _reduce(queries, centre, scale)
             for those in _runs(size, _QUERY_BLOCK**2 // len(queries)):
                 products = reduced_queries @ reduced[those].T
                 yield those, (products, query_lengths, read_only(lengths[those]), scale**2 / 2)
-        elif worthwhile and len(queries) >= 16 and (self._power > 1 or features < 48):
+        elif worthwhile and len(queries) >= 16 and (self.power > 1 or features < 48):
             for those in _runs(size, 256):
                 columns = self._references[those].T.copy()
                 gaps = np.empty((len(queries), columns.shape[1]), np.float32)
-                _fill_negated_gaps(queries, columns, self._power == 1, gaps)
+                _fill_negated_gaps(queries, columns, self.power == 1, gaps)
                 yield those, (gaps, _ZEROS, read_only(_ZEROS), 1.000001)
         else:
             for those in _runs(size, 1 + 32_768 // features):

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from keeneye.archive import MAX_ARCHIVE_BYTES, load_archive, save_archive
 from keeneye.errors import ModelError
+from keeneye.estimators.checks import by_label
 
 _KIND = "model"
-_HOMES = ("keeneye.neural", "keeneye.classify")
+_HOMES = ("keeneye.neural", "keeneye.classify", "keeneye.grammars", "keeneye.graphs")
 _CLASSES: dict[str, type["Saveable"]] = {}
 
 
@@ -52,7 +53,7 @@ class Saveable:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open any model of `keeneye.classify` or `keeneye.neural` that `save` wrote."""
+    """Open a model of any class that `save` wrote."""
     if not Path(path).exists():
         raise ModelError(f"{path}: no such file")
     return unpack(*load_archive(Path(path), _KIND), source=path)
@@ -124,6 +125,8 @@ def _pack(value: Any, name: str, arrays: dict[str, NDArray[Any]]) -> Any:
             return {"random_state": _pack(value.get_state(legacy=False), name, arrays)}
         case np.random.Generator() if type(value.bit_generator) is np.random.PCG64:
             return {"generator": _pack(value.bit_generator.state, name, arrays)}
+        case _ if hasattr(value, "__array__") and hasattr(value, "to_dict"):
+            return _pack(by_label(value), name, arrays)
         case _ if hasattr(value, "__array__"):
             return _pack(np.asarray(value), name, arrays)
     return _pack_model(value, name, arrays)

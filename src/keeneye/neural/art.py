@@ -152,8 +152,7 @@ class FuzzyART(_Resonance, saved_as="fuzzy-art"):
         # A constant feature always matches, and must not make room for the others.
         needed = len(self.span_) - (1 - self.vigilance) * np.count_nonzero(self.span_)
         # Farther out, rounding could keep a sample from matching even itself.
-        if np.abs(scaled).max() > 1000:
-            raise SettingError("X lies over 1,000 ranges outside the bounds: check its units")
+        scaled = scaled.clip(-1000, 1000)
         return np.hstack([scaled, 1 - scaled]), np.full(len(samples), needed)
 
 

@@ -16,6 +16,7 @@ from keeneye.estimators.nearest import Floats, NearestSearch, read_only
 
 _STEPS_PER_UNIT = 100
 _FINAL_RATE = 0.1  # of the first
+_SWEPT = 4  # features in one sweep over the units
 _STEPS_AT_ONCE = 4096  # between chances to interrupt
 
 
@@ -125,7 +126,8 @@ class KohonenMap(Saveable, TransformerMixin, BaseEstimator, saved_as="kohonen-ma
         check_number("final_radius", self.final_radius, 0, above=True)
         rows, columns, features = self.prototypes_.shape
         first_radius = max(rows / 2, columns / 2, self.final_radius)
-        weights = self.prototypes_.reshape(-1, features).T.copy()
+        weights = np.zeros((features + -features % _SWEPT, rows * columns))
+        weights[:features] = self.prototypes_.reshape(-1, features).T
         for start in range(0, len(order), _STEPS_AT_ONCE):
             chosen = order[start : start + _STEPS_AT_ONCE]
             steps = self.n_steps_ + np.arange(1, len(chosen) + 1)
@@ -135,7 +137,7 @@ class KohonenMap(Saveable, TransformerMixin, BaseEstimator, saved_as="kohonen-ma
             rates = self.rate * (1 - (1 - _FINAL_RATE) * progress)
             _pull(read_only(samples), chosen, radii, rates, columns, weights)
             self.n_steps_ += len(chosen)
-        self.prototypes_ = weights.T.copy().reshape(rows, columns, features)
+        self.prototypes_ = weights[:features].T.copy().reshape(rows, columns, features)
         self._restore()
         return self
 
@@ -158,20 +160,26 @@ def _pull(
     """
     features, units = weights.shape
     rows = units // columns
-    pull, distances, bell = np.empty(units), np.empty(units), np.empty(rows + columns)
-    for unit in range(units):
-        pull[unit] = 0.0
+    pull, distances, bell = np.zeros(units), np.zeros(units), np.zeros(rows + columns)
+    targets, values = np.zeros(features), np.zeros(features)
     for step in range(len(order) + 1):
         pulling = order[step - 1]
         coming = order[step if step < len(order) else 0]
         for unit in range(units):
             distances[unit] = 0.0
-        for feature in range(features):
-            target, value = samples[pulling, feature], samples[coming, feature]
+        for feature in range(samples.shape[1]):
+            targets[feature], values[feature] = samples[pulling, feature], samples[coming, feature]
+        for first in range(0, features, _SWEPT):
+            block = weights[first : first + _SWEPT]
+            target = targets[first], targets[first + 1], targets[first + 2], targets[first + 3]
+            value = values[first], values[first + 1], values[first + 2], values[first + 3]
             for unit in range(units):
-                weight = weights[feature, unit] + pull[unit] * (target - weights[feature, unit])
-                weights[feature, unit] = weight
-                distances[unit] += (value - weight) * (value - weight)
+                strength, total = pull[unit], distances[unit]
+                for at in range(_SWEPT):
+                    weight = block[at, unit] + strength * (target[at] - block[at, unit])
+                    block[at, unit] = weight
+                    total += (value[at] - weight) * (value[at] - weight)
+                distances[unit] = total
         if step == len(order):
             break
         winner, least = 0, distances[0]

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_regressor
 
 from keeneye.errors import SettingError
 from keeneye.estimators import check_labels, check_samples, class_indices
@@ -35,6 +35,8 @@ def decision_regions(
     points = check_samples(BaseEstimator(), X, reset=True)
     if points.shape[1] != 2:
         raise SettingError(f"decision regions need 2 features, not {points.shape[1]}")
+    if isinstance(model, BaseEstimator) and is_regressor(model):
+        raise SettingError(f"a {type(model).__name__} gives numbers, not decisions")
     if boundary and not hasattr(model, "boundary"):
         raise SettingError(f"a {type(model).__name__} has no exact boundary to draw")
     margin = 0.1 * np.where(
@@ -57,7 +59,7 @@ def decision_regions(
     regions = 0.75 + 0.25 * colors[np.searchsorted(classes, decided)].reshape(_GRID, _GRID, 3)
     axes.imshow(regions, origin="lower", extent=(low[0], high[0], low[1], high[1]), aspect="auto")
     if truth is not None:
-        axes.scatter(*points.T, 18, colors[truth], edgecolors="white", linewidths=0.5, zorder=3)
+        axes.scatter(points[:, 0], points[:, 1], 18, colors[truth], ec="w", lw=0.5, zorder=3)
     if pieces is not None:
         origins, directions = pieces.rays[:, 0], pieces.rays[:, 1]
         reach = np.linalg.norm(origins - low, axis=1) + np.linalg.norm(high - low)

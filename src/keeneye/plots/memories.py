@@ -24,7 +24,9 @@ def u_matrix(model: "KohonenMap", X: ArrayLike | None = None, y: ArrayLike | Non
         raise SettingError("to label the units, give both X and y")
     figure = Figure((5, 4), layout="constrained")
     axes = figure.subplots()
-    image = axes.imshow(model.u_matrix(), cmap="YlOrBr")
+    heights = model.u_matrix()
+    dark = heights > heights.min() + 0.6 * np.ptp(heights)
+    image = axes.imshow(heights, cmap="YlOrBr")
     figure.colorbar(image, label="mean distance to the neighbouring units")
     axes.locator_params(integer=True)
     if X is not None:
@@ -34,7 +36,7 @@ def u_matrix(model: "KohonenMap", X: ArrayLike | None = None, y: ArrayLike | Non
             names, counts = np.unique(labels[units == unit], return_counts=True)
             row, column = divmod(unit, model.prototypes_.shape[1])
             name = printable(str(names[counts.argmax()]))[:6]
-            color = "white" if image.norm(np.asarray(image.get_array())[row, column]) > 0.6 else "k"
+            color = "white" if dark[row, column] else "black"
             axes.text(
                 column, row, name, c=color, ha="center", va="center", size=8, parse_math=False
             )
