@@ -157,8 +157,10 @@ def speed(data):
     photos = [rgb for rgb, _ in skin_data.pratheepan(data, held_out=True)]
     rows = {name: {} for name in ways}
     for title, pictures in (("photos", photos), ("3 MP", [enlarged(2000, 1500)])):
-        jobs = {n: lambda way=way, every=pictures: [*map(way, every)] for n, way in ways.items()}
-        best, count = best_times(jobs, 7), sum(rgb.size // 3 for rgb in pictures)
+        # Each way goes through all the pictures in a round, so it meets none in the cache.
+        jobs = {(n, i): partial(ways[n], rgb) for n in ways for i, rgb in enumerate(pictures)}
+        times, count = best_times(jobs, 9), sum(rgb.size // 3 for rgb in pictures)
+        best = {name: sum(times[name, i] for i in range(len(pictures))) for name in ways}
         for name, seconds in best.items():
             rows[name][f"{title}, ns a pixel"] = 1e9 * seconds / count
             rows[name][f"{title}, times as fast"] = best["scikit-image"] / seconds

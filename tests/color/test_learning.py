@@ -85,6 +85,8 @@ def test_unusable_training_data_is_named(astronaut):
             train_skin(*arguments)
     with pytest.raises(MediaError, match="picture 1: is grey"):
         train_skin([rgb[..., [0, 0, 0]]], [mask])
+    with pytest.raises(MediaError, match="picture 1: has no pixels"):
+        train_skin([rgb[:0]], [mask[:0]])
     with pytest.raises(LabelError, match="at least one swatch"):
         train_skin_from_swatches([])
     with pytest.raises(MediaError, match="colour is needed"):

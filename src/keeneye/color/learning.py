@@ -36,6 +36,8 @@ def train_skin(pictures: Iterable[PictureSource], masks: Iterable[PictureSource]
                 f"each picture needs one mask, but the {shorter} end before number {number}"
             )
         name, rgb = _name(picture, f"picture {number}"), colours_of(picture)
+        if not rgb.size:
+            raise MediaError(f"{name}: has no pixels")
         if is_grey(rgb):
             raise MediaError(f"{name}: {GREY}")
         marked = _marked(mask, _name(mask, f"mask {number}"))

@@ -37,7 +37,7 @@ def is_grey(rgb: RGB) -> bool:
     for rows in np.array_split(rgb, rgb.size // 2**17 + 1):
         if (np.abs(rows[..., ::2].astype(np.int16) - rows[..., 1:2]) > TINT).any():
             return False
-    return bool(np.ptp(rgb) > 2 * TINT)
+    return bool(rgb.size and np.ptp(rgb) > 2 * TINT)
 
 
 def boxes_in(rgb: RGB, faces: ArrayLike) -> Floats:

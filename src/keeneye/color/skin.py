@@ -42,7 +42,7 @@ def skin_mask(
     """
     colours, learnt = _prepared(rgb, method, faces, model, compensate)
     bits = _bits(method, model) if learnt is None else tables.bits_of_cells(learnt > 0.5)
-    return tables.look_up_bits(bits, colours)
+    return tables.look_up_bits(bits, colours, of_cells=method not in ("ycbcr", *_BOXED))
 
 
 def skin_probability(

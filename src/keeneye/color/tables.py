@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 from keeneye.color.spaces import YCBCR_SCALE, YCBCR_WEIGHTS, Floats
 from keeneye.media.pixels import RGB
 
-Bits = NDArray[np.uint32]
-"""Bit 31 - n % 32 of word n // 32 stands for the colour n = R + 256 G + 65536 B."""
+Bits = NDArray[np.uint8]
+"""Bit n % 8 of byte n // 8 stands for the colour n = R + 256 G + 65536 B."""
 Mask = NDArray[np.bool_]
 
 CELLS = 64**3
 _CB, _CR = (76, 126), (132, 173)
-_CHUNK = 1 << 16  # pixels at a time, so that the intermediate arrays stay in the cache
+_CHUNK = 1 << 17  # pixels at a time: more leave the cache, fewer cost calls
 
 
 @cache
@@ -31,8 +31,8 @@ def cell_colours() -> RGB:
 
 
 def bits_of_cells(chosen: Mask) -> Bits:
-    rows = np.packbits(chosen.reshape(64, 64, 64).repeat(4, axis=2), axis=2)
-    return _words(rows).repeat(4, axis=1).repeat(4, axis=0).ravel()
+    rows = np.packbits(chosen.reshape(64, 64, 64).repeat(4, axis=2), axis=2, bitorder="little")
+    return rows.repeat(4, axis=1).repeat(4, axis=0).ravel()
 
 
 @cache
@@ -45,22 +45,25 @@ def chroma_box() -> Bits:
         ends = [((limit - 128) * YCBCR_SCALE - rest) / per_red for limit in limits]
         starts.append(np.floor(np.minimum(*ends)) + 1)
         stops.append(np.ceil(np.maximum(*ends)))
-    below = _words(np.packbits(np.tri(257, 256, -1, dtype=bool), axis=1))
+    below = np.packbits(np.tri(257, 256, -1, dtype=bool), axis=1, bitorder="little")
     start, stop = np.clip([np.maximum(*starts), np.minimum(*stops)], 0, 256).astype(np.intp)
     return (below[stop] & ~below[start]).ravel()
 
 
-def look_up_bits(bits: Bits, rgb: RGB) -> Mask:
-    mask = np.empty(rgb.size // 3, np.bool_)
-    room = _buffer(len(mask), np.uint32), _buffer(len(mask), np.intp)
-    for place, colours in _colour_numbers(rgb):
-        words, rows = room[0][: len(colours)], room[1][: len(colours)]
-        rows[:] = np.right_shift(colours, 5, out=words)
-        bits.take(rows, out=words, mode="wrap")  # the fastest mode
-        colours &= 31
-        words <<= colours
-        np.less(words.view(np.int32), 0, out=mask[place])
-    return mask.reshape(rgb.shape[:-1])
+def look_up_bits(bits: Bits, rgb: RGB, *, of_cells: bool = False) -> Mask:
+    """A table made `of_cells` repeats each row 16 times; reading only one spares the cache."""
+    mask = np.empty(rgb.size // 3, np.uint8)
+    room = _buffer(len(mask), np.uint8), _buffer(len(mask), np.intp)
+    for place, colours in _colour_numbers(rgb, 0xFCFCFF if of_cells else 0xFFFFFF):
+        found, shifts, rows = mask[place], room[0][: len(colours)], room[1][: len(colours)]
+        shifts[:] = colours
+        shifts &= 7
+        colours >>= 3
+        rows[:] = colours
+        bits.take(rows, out=found, mode="wrap")  # the fastest mode
+        found >>= shifts
+        found &= 1
+    return mask.view(np.bool_).reshape(rgb.shape[:-1])
 
 
 def look_up_cells(values: Floats, rgb: RGB) -> Floats:
@@ -81,11 +84,7 @@ def _cells(colours: NDArray[np.uint32]) -> NDArray[np.intp]:
     return (colours >> 2 & 0x3F | colours >> 4 & 0xFC0 | colours >> 6 & 0x3F000).astype(np.intp)
 
 
-def _words(packed: NDArray[np.uint8]) -> Bits:
-    return packed.view(">u4").astype(np.uint32)
-
-
-def _colour_numbers(rgb: RGB) -> Iterator[tuple[slice, NDArray[np.uint32]]]:
+def _colour_numbers(rgb: RGB, kept: int = 0xFFFFFF) -> Iterator[tuple[slice, NDArray[np.uint32]]]:
     """Chunks of R + 256 G + 65536 B, got by reading four bytes at each pixel and dropping one."""
     data = np.ascontiguousarray(rgb).reshape(-1)
     count = len(data) // 3
@@ -97,7 +96,7 @@ def _colour_numbers(rgb: RGB) -> Iterator[tuple[slice, NDArray[np.uint32]]]:
         colours[: len(part)] = part
         if place.stop == count:  # The last pixel has no fourth byte.
             colours[-1] = int.from_bytes(data[-3:].tobytes(), "little")
-        colours &= 0xFFFFFF
+        colours &= kept
         yield place, colours
 
 
