@@ -87,7 +87,8 @@ def abbadingo(data):
             score = accuracy(found.accepts, test)
             rows[f"{name}, {method}"] = {"states": found.states, "accuracy": score, "ms": took}
         peers = {"RPNI": run_RPNI, "EDSM": run_EDSM}
-        for method in ["RPNI"] if name == "2" else peers:
+        # The runs that are left out take too long to repeat.
+        for method in {"Generated": ["RPNI", "EDSM"], "A": ["RPNI"], "2": []}[name]:
             dfa, took = timed(partial(peers[method], train, "dfa", print_info=False))
             score = accuracy(partial(peer_accepts, dfa), test)
             rows[f"{name}, AALpy {method}"] = {"states": dfa.size, "accuracy": score, "ms": took}
