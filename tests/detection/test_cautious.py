@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from keeneye.detection.finder import Candidate
 from keeneye.detection.query import Query
-from keeneye.detection.scan_verify import Candidates
 
 UPRIGHT = np.array([[0.3, 0.3], [0.7, 0.3], [0.5, 0.5], [0.3, 0.8], [0.7, 0.8]])
 
@@ -22,11 +22,15 @@ UPRIGHT = np.array([[0.3, 0.3], [0.7, 0.3], [0.5, 0.5], [0.3, 0.8], [0.7, 0.8]])
     ],
 )
 def test_which_doubtful_faces_count(given, kept, monkeypatch):
-    xyxy = np.array([[at, at, at + size, at + size] for _, _, at, size in given], np.float32)
-    points = [at + size * (UPRIGHT if way == "up" else 1 - UPRIGHT) for way, _, at, size in given]
-    chances = np.array([row[1] for row in given], np.float32)
-    certain, classes = np.full((len(given), 2), 99, np.float32), np.zeros(len(given), int)
-    candidates = Candidates(xyxy, xyxy, certain, classes, chances, np.array(points, np.float32))
+    candidates = [
+        Candidate(
+            (at, at, at + size, at + size),
+            99,
+            landmarks=at + size * (UPRIGHT if way == "up" else 1 - UPRIGHT),
+            class_chance=chance,
+        )
+        for way, chance, at, size in given
+    ]
     monkeypatch.setattr("keeneye.detection.detector.search", lambda *_: candidates)
     detector = Query(quarter_turns=True, cautious=True).detector()
     assert detector(np.zeros((100, 100), np.uint8)).confidence == pytest.approx(kept)

@@ -10,7 +10,7 @@ from samples import ASTRONAUT, FACE, portrait
 
 import keeneye
 from keeneye import Detector
-from keeneye.detection import scan_verify
+from keeneye.detection import scan_verify, scanning
 from keeneye.detection.boxes import iou
 from keeneye.errors import MediaError, SettingError
 
@@ -124,16 +124,16 @@ def test_a_threshold_only_filters():
 
 def test_bands_and_threads_change_nothing(monkeypatch):
     tall = np.tile(crowd(), (2, 1, 1))
-    monkeypatch.setattr(scan_verify, "_BAND", 1 << 30)
+    monkeypatch.setattr(scanning, "BAND", 1 << 30)
     whole = Detector(threshold=0, threads=1)(tall)
-    monkeypatch.setattr(scan_verify, "_BAND", 1)
+    monkeypatch.setattr(scanning, "BAND", 1)
     assert Detector(threshold=0, threads=3)(tall).to_json() == whole.to_json()
 
 
 def test_tiny_and_large_faces_are_found_when_enlarging_in_strips(monkeypatch):
     picture = np.tile(np.asarray(portrait(100))[:37, 20:70], (40, 8, 1))
     picture[555:740] = np.asarray(portrait())[40:225, :400]
-    monkeypatch.setattr(scan_verify, "_BAND", 1)
+    monkeypatch.setattr(scan_verify, "BAND", 1)
     shifts = [(50 * x - 20, 37 * y) * 2 for x in range(8) for y in range(40) if not 15 <= y < 20]
     faces = np.vstack([np.array(FACE) * 100 / 512 + shifts, np.array(FACE) + [0, 515] * 2])
     found = Detector(min_size=6)(picture)

@@ -21,27 +21,31 @@ def test_halving_takes_block_means(height, width, monkeypatch):
     assert np.abs(half - blocks.mean(axis=(1, 3))).max() <= 0.5
 
 
-def test_a_crop_at_scale_one_is_a_slice_with_black_outside():
+def crop(rgb, *window):
+    out = np.zeros((48, 48, 3), np.uint8)
+    return out, Pyramid(MODEL, rgb).crop(window, out.reshape(48, -1))
+
+
+@pytest.mark.parametrize(("x", "y"), [(40, 30), (0, 0), (90, 70), (5, 60), (-30, 9), (50, 99)])
+def test_a_crop_at_scale_one_is_a_slice_with_black_outside(x, y):
     rgb = noise(70, 90)
-    centres = np.array([[40, 30], [0, 0], [90, 70], [-500, 9000]], np.float32)
-    crops = Pyramid(MODEL, rgb).crops(centres, np.full((4, 2), 48, np.float32), 48)
-    padded = np.pad(rgb, ((24, 24), (24, 24), (0, 0)))
-    for (x, y), crop in zip(centres[:3].astype(int), crops, strict=False):
-        assert np.array_equal(crop, padded[y : y + 48, x : x + 48])
-    assert not crops[3].any()
+    pixels, window = crop(rgb, x + 0.3, y - 0.3, 48.2, 47.8)
+    padded = np.pad(rgb, ((124, 124), (124, 124), (0, 0)))
+    assert np.array_equal(pixels, padded[100 + y : 148 + y, 100 + x : 148 + x])
+    assert window == (x, y, 48, 48)
 
 
 def test_a_large_crop_is_averaged_not_aliased():
     rgb = noise(384, 384)
-    crop = Pyramid(MODEL, rgb).crops(np.full((1, 2), 192, "f"), np.full((1, 2), 384, "f"), 48)[0]
-    assert np.abs(crop - rgb.reshape(48, 8, 48, 8, 3).mean(axis=(1, 3))).max() <= 1.5
+    pixels, _ = crop(rgb, 192, 192, 384, 384)
+    assert np.abs(pixels - rgb.reshape(48, 8, 48, 8, 3).mean(axis=(1, 3))).max() <= 1.5
 
 
 def test_a_spot_on_every_packed_level_leads_back_to_its_place():
     rgb = np.zeros((700, 900, 3), np.uint8)
     rgb[320:336, 480:496] = 255
     levels = Pyramid(MODEL, rgb)
-    spots = np.argwhere(levels.packed[..., 0] == 255)[:, ::-1].astype(np.float32) + 0.5
-    centres, sides = levels.unpack(spots, np.ones_like(spots))
-    assert set(sides[:, 0]) == {2, 4, 8, 16}
-    assert np.abs(centres - [488, 328]).max() < 8
+    spots = np.argwhere(levels.packed[..., 0] == 255) + 0.5
+    windows = np.array([levels.unpack(x, y, 1, 1) for y, x in spots])
+    assert set(windows[:, 2]) == {2, 4, 8, 16}
+    assert np.abs(windows[:, :2] - [488, 328]).max() < 8

@@ -41,7 +41,8 @@ class CautiousDetector(Detector):
         found = found[found.confidence >= usual.threshold * np.interp(size, (0, _LARGE), _CAUTION)]
         if self.quarter_turns and self.class_names == ("face",):
             found = self._likely_way_up(found)
-        found = found[suppress(found.xyxy, found.confidence, usual.overlap, 1, found.class_id)]
+        kept = suppress(found.xyxy.tolist(), usual.overlap, 1, found.class_id.tolist())
+        found = found[np.array(kept, np.intp)]
         # A box gives way only to a better one around it, never to a small one inside it.
         inside = intersections(found.xyxy, found.xyxy) > _INSIDE * areas(found.xyxy)
         return found[np.flatnonzero(~np.triu(inside, 1).any(axis=0))]

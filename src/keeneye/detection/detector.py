@@ -78,7 +78,8 @@ class Detector:
             min_size = pixels or max(share * min(width, height), settings.min_size)
             cutoff = _SIZE_TOLERANCE * (pixels or share * min(width, height))
         found = search(self._finder, picture, min_size, self.quarter_turns)
-        return select(found, self._selection, (width, height), self.threshold, cutoff)[1]
+        found = select(found, self._selection, (width, height), self.threshold, cutoff)
+        return as_detections(found, settings, (width, height))
 
     def verify(self, image: PictureSource | Picture, xyxy: ArrayLike) -> Detections:
         """Rescore and refine the given boxes without a scan: one row each, in their order."""

@@ -1,18 +1,22 @@
 """What a `Detector` asks of a way of finding things, and what it gets back."""
 
+import math
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from keeneye.detection.boxes import Floats, iou
 from keeneye.errors import ModelError
 
 Pixels = NDArray[np.uint8]
+Point = tuple[float, float]
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom."""
 
 _SAME_OBJECT, _NOTHING = 0.3, -20.0  # an IoU; a logit
 
@@ -34,54 +38,55 @@ class Traits:
     threshold: float = 0.5
 
 
-class Candidates(NamedTuple):
-    """Scored boxes, before any threshold or suppression."""
+class Candidate(NamedTuple):
+    """A scored box, before any threshold or suppression.
 
-    proposals: Floats
-    """The boxes as first seen."""
-    xyxy: Floats
-    logits: Floats
-    """Shape (n, 2): of the first look and of the second."""
-    class_id: NDArray[np.int64]
-    class_chance: Floats
-    landmarks: Floats
+    A picture has few, so plain numbers are several times as fast as arrays of them.
+    """
 
-    @classmethod
-    def of(cls, xyxy: ArrayLike, logits: ArrayLike, landmarks: Floats | None = None) -> Self:
-        """Candidates of one class that have had a single look."""
-        boxes = np.asarray(xyxy, np.float32).reshape(-1, 4)
-        count = len(boxes)
-        return cls(
-            proposals=boxes,
-            xyxy=boxes,
-            logits=np.column_stack([logits, np.zeros(count)]).astype(np.float32),
-            class_id=np.zeros(count, np.int64),
-            class_chance=np.ones(count, np.float32),
-            landmarks=np.empty((count, 0, 2), np.float32) if landmarks is None else landmarks,
-        )
+    box: Box
+    first_logit: float
+    second_logit: float = 0.0
+    landmarks: Sequence[Point] = ()
+    proposal: Box | None = None
+    """The box as first seen, if a second look has moved it."""
+    class_id: int = 0
+    class_chance: float = 1.0
 
-    @classmethod
-    def join(cls, parts: Sequence["Candidates"]) -> "Candidates":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+    def moved(self, move: Callable[[float, float], Point]) -> "Candidate":
+        """The same with each point moved, by scaling, shifting or quarter turns."""
 
-    def rows(self, wanted: NDArray[np.bool_] | NDArray[np.intp]) -> "Candidates":
-        fields: tuple[Any, ...] = self
-        return Candidates(*(field[wanted] for field in fields))
+        def move_box(box: Box) -> Box:
+            (x1, y1), (x2, y2) = move(*box[:2]), move(*box[2:])
+            return min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)
 
-    def moved(
-        self, factors: tuple[float, float], shift: tuple[float, float] = (0, 0)
-    ) -> "Candidates":
-        """The same with x and y multiplied by `factors`, then shifted."""
-        times, plus = np.array([factors * 2, shift * 2], np.float32)
         return self._replace(
-            proposals=self.proposals * times + plus,
-            xyxy=self.xyxy * times + plus,
-            landmarks=self.landmarks * times[:2] + plus[:2],
+            box=move_box(self.box),
+            landmarks=[move(x, y) for x, y in self.landmarks],
+            proposal=self.proposal and move_box(self.proposal),
         )
 
-    def confidence(self, calibration: tuple[float, float, float]) -> Floats:
-        logit = self.logits @ np.array(calibration[:2], np.float32) + calibration[2]
-        return (self.class_chance * (0.5 + 0.5 * np.tanh(logit / 2))).astype(np.float32)
+    def confidence(self, calibration: tuple[float, float, float]) -> float:
+        first, second, offset = calibration
+        logit = first * self.first_logit + second * self.second_logit + offset
+        return self.class_chance * (0.5 + 0.5 * math.tanh(logit / 2))
+
+
+def candidates_of(xyxy: Floats, logits: Floats, landmarks: Floats | None = None) -> list[Candidate]:
+    """Candidates of one class that have had a single look, from parallel arrays."""
+    points = [()] * len(xyxy) if landmarks is None else landmarks.tolist()
+    rows = zip(xyxy.tolist(), logits.tolist(), points, strict=True)
+    return [Candidate(tuple(box), logit, 0.0, marks) for box, logit, marks in rows]
+
+
+def boxes_of(found: Sequence[Candidate]) -> Floats:
+    return np.array([each.box for each in found], np.float32).reshape(-1, 4)
+
+
+def scaled(found: list[Candidate], across: float, down: float) -> list[Candidate]:
+    if across == down == 1:
+        return found
+    return [each.moved(lambda x, y: (x * across, y * down)) for each in found]
 
 
 class Finder(ABC):
@@ -95,7 +100,7 @@ class Finder(ABC):
         return {}
 
     @abstractmethod
-    def find(self, rgb: Pixels, min_size: float) -> Candidates:
+    def find(self, rgb: Pixels, min_size: float) -> list[Candidate]:
         """Every candidate whose longer side may be `min_size` or more.
 
         A `MediaError` says why the picture cannot be searched; the caller adds its name.
@@ -105,14 +110,16 @@ class Finder(ABC):
         """The power of two by which a picture can shrink and still show such objects well."""
         return 1
 
-    def verify(self, rgb: Pixels, xyxy: Floats) -> Candidates:
+    def verify(self, rgb: Pixels, xyxy: Floats) -> list[Candidate]:
         """One candidate for each given box: here, the one of a whole search that overlaps most."""
-        points = np.full((len(xyxy), len(self.settings.landmark_names), 2), np.nan, np.float32)
-        unseen = Candidates.of(xyxy, np.full(len(xyxy), _NOTHING), points)
         found = self.find(rgb, self.settings.min_size)
-        overlap = np.hstack([iou(xyxy, found.xyxy), _SAME_OBJECT * np.eye(len(xyxy))])
-        rows = overlap.argmax(axis=1) if len(xyxy) else np.empty(0, np.intp)
-        return Candidates.join([found, unseen]).rows(rows)
+        unknown = [(math.nan, math.nan)] * len(self.settings.landmark_names)
+        return [
+            found[overlaps.argmax()]
+            if overlaps.max(initial=0) > _SAME_OBJECT
+            else Candidate(tuple(box), _NOTHING, 0.0, unknown)
+            for box, overlaps in zip(xyxy.tolist(), iou(xyxy, boxes_of(found)), strict=True)
+        ]
 
     def eager(self) -> "Finder":
         """This finder, or one that spends more time on doubtful objects."""

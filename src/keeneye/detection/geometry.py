@@ -3,12 +3,14 @@
 Sizes here are the square root of a box's area, in pixels of the level being scanned.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from keeneye.detection.boxes import Floats
 from keeneye.detection.model_file import Settings
+
+Length = TypeVar("Length", float, NDArray[np.float64])
 
 STEM = 4
 """Both networks start with blocks of this many pixels a side."""
@@ -33,18 +35,15 @@ class Head(NamedTuple):
 
 FINE = Head(6, 16, 30)
 """Leaves the scanner after three layers, so it is cheap enough for the full-size picture."""
-COARSE = Head(10, 32, 80)
+COARSE = Head(5, 32, 80)
 """Uses every layer, on the halved pictures."""
 
 
-def window_sides(sides: Floats, settings: Settings) -> Floats:
-    """Width and height of what the verifier sees around boxes of these widths and heights.
+def window_sides(width: Length, height: Length, settings: Settings) -> tuple[Length, Length]:
+    """Width and height of what the verifier sees around a box, or around each of several.
 
     The window's shape is halfway between the box's and the typical one: any object fits in it,
     and an unusual shape still shows.
     """
-    stretch = (settings.aspect * sides[:, 1:] / sides[:, :1]) ** _STRETCH
-    return settings.context * sides * stretch
-
-
-_STRETCH = np.array([0.25, -0.25], np.float32)
+    stretch = (settings.aspect * height / width) ** 0.25
+    return settings.context * width * stretch, settings.context * height / stretch

@@ -57,6 +57,8 @@ class Settings(Traits):
     """How many times the object's size the verifier sees."""
     crop_size: int
     proposal_threshold: float = 0.25
+    hint_threshold: float | None = None
+    """If set, the full-size picture is scanned only near small proposals with this score."""
 
     @classmethod
     def from_mapping(cls, fields: dict[str, Any]) -> Self:

@@ -1,11 +1,17 @@
-"""A picture and its halvings in one buffer, so that one scan and one gather serve them all."""
+"""A picture and its halvings, packed side by side so that one scan serves them all."""
+
+import math
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from keeneye.detection.boxes import Floats
 from keeneye.detection.finder import Pixels
 from keeneye.detection.geometry import ALIGNMENT, CELL, COARSE
 from keeneye.detection.model_file import ModelFile, Stage
+
+Window = tuple[float, float, float, float]
+"""The x and y of a rectangle's centre, its width and its height."""
 
 _HALVING_BAND = 1 << 18  # pixels at a time: the padded copy then stays in the cache
 
@@ -13,7 +19,7 @@ _HALVING_BAND = 1 << 18  # pixels at a time: the padded copy then stays in the c
 def halve(model: ModelFile, source: Pixels, target: Pixels) -> None:
     """Fill `target` with the means of the two-by-two blocks of `source`."""
     height, width = target.shape[:2]
-    padded = _round_up(source.shape[1], ALIGNMENT)
+    padded = round_up(source.shape[1], ALIGNMENT)
     rows = max(1, _HALVING_BAND // (2 * padded))
     for top in range(0, height, rows):
         band = source[2 * top : 2 * min(top + rows, height)]
@@ -26,69 +32,75 @@ def halve(model: ModelFile, source: Pixels, target: Pixels) -> None:
 
 
 class Pyramid:
-    """`full` is the picture; `packed` holds its half with all smaller levels beside that."""
+    """`levels` starts with the picture; `packed` holds its half, with all smaller ones beside it."""
 
     def __init__(self, model: ModelFile, rgb: Pixels) -> None:
-        height, width = rgb.shape[:2]
-        places = _pack(width, height)
-        full_shape = (_round_up(height, ALIGNMENT), _round_up(width, ALIGNMENT), 3)
-        packed_shape = (
-            _round_up(max(y + h for _, y, _, h in places), ALIGNMENT),
-            _round_up(max(x + w for x, _, w, _ in places), ALIGNMENT),
-            3,
+        self._places = places = _pack(rgb.shape[1], rgb.shape[0])
+        x, y, width, height = places[-1]
+        bottom, right = max(y + height, places[0][3]), places[min(1, len(places) - 1)]
+        self.packed = np.zeros(
+            (round_up(bottom, ALIGNMENT), round_up(right[0] + right[2], ALIGNMENT), 3), np.uint8
         )
-        split = full_shape[0] * full_shape[1]
-        # The one pixel left over at the end stays black, for whatever lies outside the picture.
-        self._pixels = np.zeros((split + packed_shape[0] * packed_shape[1] + 1, 3), np.uint8)
-        self.full = self._pixels[:split].reshape(full_shape)
-        self.packed = self._pixels[split:-1].reshape(packed_shape)
-        self.full[:height, :width] = rgb
-        source = self.full
-        for x, y, w, h in places:
-            target = self.packed[y : y + h, x : x + w]
-            halve(model, source, target)
-            source = target
-        self._origins = np.array([place[:2] for place in places], np.float32)
-        stride = packed_shape[1]
-        # For each level: its first pixel, the steps along x and y, its width and height.
-        self._levels = np.array(
-            [(0, 1, full_shape[1], width, height)]
-            + [(split + y * stride + x, 1, stride, w, h) for x, y, w, h in places]
-        )
+        self.levels = [rgb]
+        for x, y, width, height in places:
+            level = self.packed[y : y + height, x : x + width]
+            halve(model, self.levels[-1], level)
+            self.levels.append(level)
 
-    def unpack(self, centres: Floats, sides: Floats) -> tuple[Floats, Floats]:
-        """Take boxes from `packed` to the picture's own pixels."""
-        index = np.maximum((centres[:, None] >= self._origins).all(axis=2).sum(axis=1) - 1, 0)
-        scale = (2 << index).astype(np.float32)[:, None]
-        return (centres - self._origins[index]) * scale, sides * scale
+    def unpack(self, x: float, y: float, width: float, height: float) -> Window:
+        """Take a window from `packed` to the picture's own pixels."""
+        index = len(self._places) - 1
+        while index and (x < self._places[index][0] or y < self._places[index][1]):
+            index -= 1
+        scale, (left, top, _, _) = 2 << index, self._places[index]
+        return (x - left) * scale, (y - top) * scale, width * scale, height * scale
 
-    def crops(self, centres: Floats, windows: Floats, size: int) -> Pixels:
-        """Windows as squares of `size`, each from the level that has one to two pixels a sample."""
-        steps = windows / size
-        octave = np.log2(np.maximum(steps[:, 0] * steps[:, 1], 1)) / 2
-        index = np.minimum(octave.astype(np.intp), len(self._levels) - 1)
-        level = self._levels[index][:, :, None]
-        ticks = np.arange(0.5 - size / 2, size / 2, dtype=np.float32)
-        spots = np.floor(centres[:, :, None] + steps[:, :, None] * ticks).astype(np.intp)
-        spots >>= index[:, None, None]
-        outside = spots.view(np.uintp) >= level[:, 3:].view(np.uintp)  # negatives wrap around
-        spots *= level[:, 1:3]
-        spots[outside] = len(self._pixels)
-        rows = spots[:, 1] + level[:, 0]
-        return self._pixels.take(rows[:, :, None] + spots[:, :1], axis=0, mode="clip")
+    def crop(self, window: Window, out: Pixels) -> Window:
+        """Sample a window into `out`, a black square with a row's bytes in its last axis.
+
+        It is read from the level with one to two pixels a sample. Gives the window as it was
+        rounded to that level's pixels.
+        """
+        x, y, width, height = window
+        size = len(out)
+        octave = int(math.log2(max(width * height / size**2, 1)) / 2)
+        index = min(octave, len(self.levels) - 1)
+        level, scale = self.levels[index], 1 << index
+        columns, rows = max(1, round(width / scale)), max(1, round(height / scale))
+        left, top = round(x / scale - columns / 2), round(y / scale - rows / 2)
+        down, (across, channels) = _samples(rows, size)[0], _samples(columns, size)
+        high, wide, _ = level.shape
+        if top >= 0 and left >= 0 and top + rows <= high and left + columns <= wide:
+            lines = level[top : top + rows, left : left + columns].reshape(rows, -1)[down]
+            lines.take(channels, 1, out, "clip")
+        else:
+            first, last = down.searchsorted((-top, high - top)).tolist()
+            start, stop = (3 * across.searchsorted((-left, wide - left))).tolist()
+            if first < last and start < stop:
+                lines = level[:, max(left, 0) : left + columns][down[first:last] + top]
+                wanted = channels[start:stop] + 3 * min(left, 0)
+                out[first:last, start:stop] = lines.reshape(last - first, -1).take(wanted, 1)
+        return (left + columns / 2) * scale, (top + rows / 2) * scale, columns * scale, rows * scale
+
+
+@lru_cache(maxsize=512)
+def _samples(extent: int, size: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The nearest pixels to `size` even samples over `extent`, and the places of their bytes."""
+    pixels = np.arange(1, 2 * size, 2) * extent // (2 * size)
+    return pixels, (3 * pixels[:, None] + np.arange(3)).ravel()
 
 
 def _pack(width: int, height: int) -> list[tuple[int, int, int, int]]:
     """Left, top, width and height of each halving, until an object can fill the last."""
     width, height = width // 2, height // 2
     places = [(0, 0, width, height)]
-    left, top = _round_up(width + CELL, CELL), 0
+    left, top = round_up(width + CELL, CELL), 0
     while width * height > (0.8 * COARSE.largest) ** 2 and min(width, height) >= 2 * CELL:
         width, height = width // 2, height // 2
         places.append((left, top, width, height))
-        top += _round_up(height + CELL, CELL)
+        top += round_up(height + CELL, CELL)
     return places
 
 
-def _round_up(length: int, multiple: int) -> int:
+def round_up(length: int, multiple: int) -> int:
     return -(-length // multiple) * multiple

@@ -2,32 +2,31 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any, TypeVar
+from functools import partial
+from operator import sub
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from keeneye.detection import geometry
-from keeneye.detection.boxes import Floats, centres_and_sides, corners, sizes
-from keeneye.detection.finder import Candidates, Finder, Pixels
-from keeneye.detection.geometry import ALIGNMENT, CELL, MAP_STEPS, MAP_ZERO, STEM
+from keeneye.detection.boxes import Floats
+from keeneye.detection.finder import Box, Candidate, Finder, Pixels, scaled
+from keeneye.detection.geometry import ALIGNMENT, STEM
 from keeneye.detection.model_file import ModelFile, Settings, Stage
-from keeneye.detection.pyramid import Pyramid, halve
+from keeneye.detection.pyramid import Pyramid, Window, halve
+from keeneye.detection.scanning import BAND, Proposal, in_threads, scan_coarse, scan_fine
 from keeneye.detection.suppression import suppress
 
-T = TypeVar("T")
-
-_BAND = 1 << 20  # pixels scanned in one call, which bounds the networks' memory
-_MARGINS = {Stage.FINE: 32, Stage.COARSE: 80}  # how far each head sees beyond a cell
-_FINE_HANDICAP = 5  # in steps of the score: the shallow head raises more false alarms
+_FINE_HANDICAP = 0.3  # a logit: the shallow head raises more false alarms
 _EAGERNESS = 0.7  # scales the scanner's threshold
 _CROPS_AT_ONCE = 64
 _MOVED, _PROMISING = 0.1, -1.0  # a share of the box's size; a logit of the verifier
-_COARSE_FROM = 2 * geometry.COARSE.smallest  # large enough to find in the halved picture
+_COARSE_FROM = 20  # large enough to find in the halved picture
 _FINE_FROM = 8  # below this size the picture is enlarged first
+_HINT_SIZE = 18
 
 
 class ScanVerify(Finder):
@@ -39,8 +38,7 @@ class ScanVerify(Finder):
         self.model, self.name, self.threads = model, model.name, threads
         self.settings = settings = model.settings
         self._squareness = math.sqrt(min(settings.aspect, 1 / settings.aspect))
-        self._lowest_logit = -math.log(1 / settings.proposal_threshold - 1)
-        self._lowest_byte = round(self._lowest_logit / float(MAP_STEPS[0])) + MAP_ZERO
+        self._lowest_logit = _logit(settings.proposal_threshold)
 
     @property
     def training(self) -> dict[str, Any]:
@@ -51,13 +49,13 @@ class ScanVerify(Finder):
 
     def eager(self) -> "ScanVerify":
         model, threshold = copy(self.model), _EAGERNESS * self.settings.proposal_threshold
-        model.settings = replace(self.settings, proposal_threshold=threshold)
+        model.settings = replace(self.settings, proposal_threshold=threshold, hint_threshold=None)
         return ScanVerify(model, self.threads)
 
     def reduction(self, min_size: float) -> int:
         return 1 << max(0, math.floor(math.log2(min_size * self._squareness / _COARSE_FROM)))
 
-    def find(self, rgb: Pixels, min_size: float) -> Candidates:
+    def find(self, rgb: Pixels, min_size: float) -> list[Candidate]:
         smallest = min_size * self._squareness
         if smallest < _FINE_FROM:
             return self._find_tiny(rgb, smallest)
@@ -67,138 +65,107 @@ class ScanVerify(Finder):
             halve(self.model, rgb, half)
             rgb, factor = half, 2 * factor
         found = self._find(rgb, smallest / factor)
-        return found if factor == 1 else found.moved((factor, factor))
+        return scaled(found, factor, factor)
 
-    def verify(self, rgb: Pixels, xyxy: Floats) -> Candidates:
+    def verify(self, rgb: Pixels, xyxy: Floats) -> list[Candidate]:
         """One candidate for each given box, as if the scanner had only just proposed it."""
-        centres, sides = centres_and_sides(xyxy)
-        barely = np.full(len(xyxy), self._lowest_logit, np.float32)
-        return self._verify(Pyramid(self.model, rgb), centres, np.maximum(sides, 1), barely)
+        proposals = [Proposal(self._lowest_logit, _window(box)) for box in xyxy.tolist()]
+        return self._verify(Pyramid(self.model, rgb), proposals)
 
-    def _find_tiny(self, rgb: Pixels, smallest: float) -> Candidates:
+    def _find_tiny(self, rgb: Pixels, smallest: float) -> list[Candidate]:
         """Search at twice the size: a large picture strip by strip, and for small objects only."""
         height, width = rgb.shape[:2]
         margin = int(geometry.COARSE.largest)
-        rows = max(8 * margin, 4 * _BAND // width)
-        parts = [] if height <= rows else [self._find(rgb, _COARSE_FROM)]
+        rows = max(8 * margin, 4 * BAND // width)
+        found = [] if height <= rows else self._find(rgb, _COARSE_FROM)
         for top in range(0, height, rows):
             start = max(0, top - margin)
             strip = Image.fromarray(rgb[start : top + rows + margin])
             strip = strip.resize((2 * width, 2 * strip.height), Image.Resampling.BICUBIC)
-            found = self._find(np.asarray(strip), 2 * smallest).moved((0.5, 0.5), (0, start))
-            if height > rows:
-                centres, sides = centres_and_sides(found.xyxy)
-                own = (centres[:, 1] // rows == top // rows) & (sides[:, 1] <= margin)
-                found = found.rows(own)
-            parts.append(found)
-        return Candidates.join(parts)
-
-    def _find(self, rgb: Pixels, smallest: float) -> Candidates:
-        pyramid = Pyramid(self.model, rgb)
-        cells = self._scan(pyramid, fine=smallest < _COARSE_FROM)
-        cells = cells[sizes(cells[:, 3:]) >= 0.6 * smallest]
-        boxes = corners(cells[:, 1:3], cells[:, 3:])
-        cells = cells[suppress(boxes, cells[:, 0], self.settings.overlap + 0.1)]
-        found = self._verify(pyramid, cells[:, 1:3], cells[:, 3:], cells[:, 0])
-        self._look_again(pyramid, found, sizes(cells[:, 3:]))
+            for each in self._find(np.asarray(strip), 2 * smallest):
+                each = each.moved(lambda x, y, start=start: (x / 2, y / 2 + start))
+                _, middle, _, tall = _window(each.box)
+                if height <= rows or (middle // rows == top // rows and tall <= margin):
+                    found.append(each)
         return found
 
-    def _look_again(self, pyramid: Pyramid, found: Candidates, size: Floats) -> None:
-        """Verify once more the promising boxes that moved far: they were seen off centre."""
-        moved = np.abs(found.xyxy - found.proposals).max(axis=1) > _MOVED * size
-        rows = (moved & (found.logits[:, 1] > _PROMISING)).nonzero()[0]
-        if len(rows):
-            again = self._verify(
-                pyramid, *centres_and_sides(found.xyxy[rows]), found.logits[rows, 0]
-            )
-            again.logits[:, 1] = (again.logits[:, 1] + found.logits[rows, 1]) / 2
-            for first, second in zip(found[1:], again[1:], strict=True):
-                np.asarray(first)[rows] = second
+    def _find(self, rgb: Pixels, smallest: float) -> list[Candidate]:
+        pyramid = Pyramid(self.model, rgb)
+        proposals = [each for each in self._scan(pyramid, smallest) if each.size >= 0.6 * smallest]
+        proposals.sort(reverse=True)
+        kept = suppress([each.box for each in proposals], self.settings.overlap + 0.1)
+        proposals = [proposals[row] for row in kept]
+        found = self._verify(pyramid, proposals)
+        # Promising boxes that moved far were seen off centre, so they are verified once more.
+        rows = [row for row, each in enumerate(found) if _is_unsettled(each, proposals[row])]
+        again = [Proposal(found[row].first_logit, _window(found[row].box)) for row in rows]
+        for row, each in zip(rows, self._verify(pyramid, again), strict=True):
+            logit = (each.second_logit + found[row].second_logit) / 2
+            found[row] = each._replace(second_logit=logit, proposal=found[row].proposal)
+        return found
 
-    def _scan(self, pyramid: Pyramid, fine: bool) -> Floats:
-        """Logit, centre, width and height for each cell that outscores its neighbours."""
-        # The coarse map lies above the fine one, each within a border of lowest scores.
-        split = len(pyramid.packed) // CELL + 1
-        stride = max(pyramid.packed.shape[1], pyramid.full.shape[1]) // CELL + 2
-        maps = np.zeros((split + fine * len(pyramid.full) // CELL + 2, stride, 5), np.uint8)
-        self._map(Stage.COARSE, pyramid.packed, maps[1:, 1:])
-        if fine:
-            self._map(Stage.FINE, pyramid.full, maps[split + 1 :, 1:])
-        scores = maps[..., 0].flatten()
-        wanted = scores >= self._lowest_byte
-        wanted[split * stride :] = scores[split * stride :] >= self._lowest_byte + _FINE_HANDICAP
-        likely = wanted.nonzero()[0]
-        around = np.array([-stride - 1, -stride, 1 - stride, -1, 1, stride - 1, stride, stride + 1])
-        peaks = likely[scores[likely] >= scores[around[:, None] + likely].max(axis=0)]
-        cells: Floats = (maps.reshape(-1, 5)[peaks] - np.float32(MAP_ZERO)) * MAP_STEPS
-        row, column = np.divmod(peaks, stride)
-        count = row.searchsorted(split)
-        row[count:] -= split
-        centres, sides = cells[:, 1:3], cells[:, 3:]
-        centres[:] = (centres + np.array([column, row]).T - 0.5) * CELL
-        np.exp(sides, out=sides)
-        sides[count:] *= geometry.FINE.typical
-        centres[:count], sides[:count] = pyramid.unpack(
-            centres[:count], sides[:count] * geometry.COARSE.typical
-        )
-        return cells
+    def _scan(self, pyramid: Pyramid, smallest: float) -> list[Proposal]:
+        model, lowest, threshold = self.model, self._lowest_logit, self.settings.hint_threshold
+        if smallest >= _COARSE_FROM:
+            return scan_coarse(model, pyramid, lowest, self.threads)
+        # Whoever asks for smaller objects than usual wants the whole picture searched.
+        if threshold is None or smallest < self.settings.min_size * self._squareness:
+            coarse, hints = scan_coarse(model, pyramid, lowest, self.threads), None
+        else:
+            coarse = scan_coarse(model, pyramid, min(lowest, _logit(threshold)), self.threads)
+            hints = [each for each in coarse if each.size < _HINT_SIZE]
+            coarse = [each for each in coarse if each.logit >= lowest]
+        fine = scan_fine(model, pyramid.levels[0], hints, lowest + _FINE_HANDICAP, self.threads)
+        return coarse + fine
 
-    def _map(self, stage: Stage, canvas: Pixels, out: Pixels) -> None:
-        """Run one head over a canvas, band by band, into the top left of `out`."""
-        height, width = canvas.shape[:2]
-        if not canvas.size:
-            return
-        margin = _MARGINS[stage]
-        rows = max(8 * margin, _BAND // width // ALIGNMENT * ALIGNMENT)
+    def _verify(self, pyramid: Pyramid, proposals: list[Proposal]) -> list[Candidate]:
+        starts = range(0, len(proposals), _CROPS_AT_ONCE)
+        batches = [proposals[start : start + _CROPS_AT_ONCE] for start in starts]
+        return in_threads(partial(self._verify_batch, pyramid), batches, self.threads)
 
-        def scan_band(top: int) -> None:
-            start, count = max(0, top - margin), min(rows, height - top) // CELL
-            band = canvas[start : top + rows + margin]
-            cells = self.model.run(stage, band.reshape(1, len(band), -1, 3 * STEM))
-            cells = cells.reshape(-1, width // CELL, 5)[(top - start) // CELL :]
-            out[top // CELL :][:count, : width // CELL] = cells[:count]
-
-        self._each(scan_band, range(0, height, rows))
-
-    def _verify(
-        self, pyramid: Pyramid, centres: Floats, sides: Floats, scanner_logits: Floats
-    ) -> Candidates:
+    def _verify_batch(self, pyramid: Pyramid, proposals: list[Proposal]) -> list[Candidate]:
         settings = self.settings
-        size, classes = settings.crop_size, len(settings.class_names)
-        points = len(settings.landmark_names)
-        windows = geometry.window_sides(sides, settings)
-        values = np.empty((len(centres), 5 + classes + 2 * points), np.float32)
-
-        def verify_batch(start: int) -> None:
-            rows = slice(start, start + _CROPS_AT_ONCE)
-            crops = pyramid.crops(centres[rows], windows[rows], size)
-            values[rows] = self.model.run(
-                Stage.VERIFY, crops.reshape(len(crops), size, -1, 3 * STEM)
+        size, end = settings.crop_size, 5 + len(settings.class_names)
+        crops = np.zeros((len(proposals), size, 3 * size), np.uint8)
+        windows = [
+            pyramid.crop((x, y, *geometry.window_sides(width, height, settings)), crops[row])
+            for row, (_, (x, y, width, height)) in enumerate(proposals)
+        ]
+        outputs = self.model.run(Stage.VERIFY, crops.reshape(len(crops), size, -1, 3 * STEM))
+        found = []
+        for proposal, window, values in zip(proposals, windows, outputs.tolist(), strict=True):
+            # The verifier measures in windows shrunk by the context: about the object's own size.
+            x, y, across, down = window
+            across, down = across / settings.context, down / settings.context
+            logit, right, below, wider, higher = values[:5]
+            middle, centre = x + right * across, y + below * down
+            wide, high = math.exp(min(wider, 2)) * across / 2, math.exp(min(higher, 2)) * down / 2
+            classes, offsets = values[5:end], zip(values[end::2], values[end + 1 :: 2], strict=True)
+            best = max(classes)
+            found.append(
+                Candidate(
+                    (middle - wide, centre - high, middle + wide, centre + high),
+                    proposal.logit,
+                    logit,
+                    [(x + right * across, y + below * down) for right, below in offsets],
+                    proposal.box,
+                    classes.index(best),
+                    1 / sum([math.exp(other - best) for other in classes]),
+                )
             )
+        return found
 
-        self._each(verify_batch, range(0, len(centres), _CROPS_AT_ONCE))
-        # The verifier measures in windows shrunk by the context: about the object's own size.
-        unit = windows / settings.context
-        class_logits = values[:, 5 : 5 + classes]
-        offsets = values[:, 5 + classes :].reshape(len(values), points, 2)
-        return Candidates(
-            proposals=corners(centres, sides),
-            xyxy=corners(
-                centres + values[:, 1:3] * unit, np.exp(np.minimum(values[:, 3:5], 2)) * unit
-            ),
-            logits=np.array([scanner_logits, values[:, 0]]).T,
-            class_id=class_logits.argmax(axis=1),
-            class_chance=1 / np.exp(class_logits - class_logits.max(axis=1)[:, None]).sum(axis=1),
-            landmarks=centres[:, None] + offsets * unit[:, None],
-        )
 
-    def _each(self, work: Callable[[T], None], parts: Sequence[T]) -> None:
-        if self.threads == 1 or len(parts) < 2:
-            for part in parts:
-                work(part)
-            return
-        from concurrent.futures import ThreadPoolExecutor  # not needed for a small picture
+def _is_unsettled(found: Candidate, proposal: Proposal) -> bool:
+    if found.second_logit <= _PROMISING:
+        return False
+    return max(map(abs, map(sub, found.box, proposal.box))) > _MOVED * proposal.size
 
-        # The threads end with the call, so a fork never inherits a pool without its workers.
-        with ThreadPoolExecutor(min(self.threads, len(parts))) as pool:
-            list(pool.map(work, parts))
+
+def _window(box: Box) -> Window:
+    left, top, right, bottom = box
+    return (left + right) / 2, (top + bottom) / 2, max(right - left, 1), max(bottom - top, 1)
+
+
+def _logit(chance: float) -> float:
+    return -math.log(1 / chance - 1)

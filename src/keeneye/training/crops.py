@@ -14,6 +14,7 @@ from keeneye.training.painter import Choice, Painter, Reals, Views, clarity
 from keeneye.training.store import Indices
 
 _LABEL_SHARE = 0.45
+_CROWDED = 0.1
 
 
 class Crops(NamedTuple):
@@ -59,7 +60,7 @@ class CropSampler:
     def draw(self, count: int) -> Crops:
         painter, rng, settings = self._painter, self._painter.rng, self._settings
         pictures, centres, sides, rows, mistake = self._proposals(count)
-        windows = window_sides(sides.astype(np.float32), settings).astype(float)
+        windows = np.column_stack(window_sides(sides[:, 0], sides[:, 1], settings))
         extents = self._extents(pictures, windows)
         matrix = painter.turns(count) * (windows / extents[:, None])[:, None]
         anchors = extents[:, None] * np.full(2, 0.5)
@@ -67,7 +68,7 @@ class CropSampler:
         # A black strip along one side stands for the border of a picture.
         visible = np.tile([0.0, 0.0, 1.0, 1.0], (count, 1))
         cut = np.flatnonzero(painter.mishap(0.08, count))
-        side, depth = rng.integers(0, 4, len(cut)), rng.uniform(0.15, 0.42, len(cut))
+        side, depth = rng.integers(0, 4, len(cut)), rng.uniform(0.15, 0.45, len(cut))
         visible[cut, side] = np.where(side < 2, depth, 1 - depth)
         areas = visible * extents[:, None]
         canvases = np.zeros((count, *[int(extents.max())] * 2, 3), np.uint8)
@@ -75,6 +76,10 @@ class CropSampler:
         units = 2 * anchors / settings.context
         hide = np.flatnonzero(painter.mishap(0.18, count) & (extents > 40))
         painter.occlude(canvases, hide, anchors[hide], units[hide])
+        hide = np.flatnonzero(painter.mishap(_CROWDED, count) & (extents > 40))
+        painter.crowd(
+            canvases, hide, anchors[hide], (units * sides / windows * settings.context)[hide]
+        )
         on_object = np.flatnonzero(rows >= 0)
         return Crops(
             painter.develop(canvases, extents, settings.crop_size),

@@ -10,15 +10,16 @@ from hashlib import sha256
 import numpy as np
 
 from keeneye.detection import scoring
-from keeneye.detection.candidates import search, select
-from keeneye.detection.finder import Candidates
+from keeneye.detection.candidates import as_detections, search, select
+from keeneye.detection.detections import Detections
+from keeneye.detection.finder import Candidate
 from keeneye.detection.model_file import ModelFile, Settings
 from keeneye.detection.scan_verify import ScanVerify
 from keeneye.errors import MediaError
 from keeneye.labels.dataset import Dataset, LabelledPicture
 from keeneye.media.pictures import open_picture
 
-Searched = list[tuple[Candidates, LabelledPicture]]
+Searched = list[tuple[list[Candidate], LabelledPicture]]
 
 _SHARE, _MOST = 0.12, 500
 _LOWEST = 0.05
@@ -71,23 +72,28 @@ def search_pictures(
 
 
 def paired(searched: Searched, settings: Settings) -> list[scoring.Pair]:
-    return [
-        (select(found, settings, (picture.width, picture.height), _LOWEST)[1], picture)
-        for found, picture in searched
-    ]
+    return [(_selected(*each, settings, _LOWEST)[1], each[1]) for each in searched]
+
+
+def _selected(
+    found: list[Candidate], picture: LabelledPicture, settings: Settings, threshold: float
+) -> tuple[list[Candidate], Detections]:
+    kept = select(found, settings, (picture.width, picture.height), threshold)
+    return kept, as_detections(kept, settings, (picture.width, picture.height))
 
 
 def calibrate(searched: Searched, settings: Settings) -> Settings:
     """Fit the confidence to the share of detections that are right, then choose the threshold."""
     features, hits = [np.empty((0, 2))], [np.empty(0, bool)]
     for found, picture in searched:
-        rows, detections = select(found, settings, (picture.width, picture.height), 0.01)
+        kept, detections = _selected(found, picture, settings, 0.01)
         # The class has a probability of its own, so only the box is judged here.
         outcome = scoring.match(
             replace(detections, class_id=0 * detections.class_id),
             replace(picture, class_id=0 * picture.class_id),
         ).outcome
-        features.append(found.logits[rows[outcome != scoring.IGNORED]])
+        logits = np.array([(each.first_logit, each.second_logit) for each in kept]).reshape(-1, 2)
+        features.append(logits[outcome != scoring.IGNORED])
         hits.append(outcome[outcome != scoring.IGNORED] == scoring.HIT)
     weights = _fit_logistic(np.concatenate(features), np.concatenate(hits), settings.calibration)
     settings = replace(settings, calibration=weights)

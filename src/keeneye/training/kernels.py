@@ -18,8 +18,8 @@ def paint(
     """Draw warped pictures on canvases, in order, with bilinear sampling.
 
     A row of `places` is the canvas, the rectangle to fill, and the picture's offset, width and
-    height. A row of `warps` is the 2x3 matrix from canvas to picture, then the width over which
-    the picture fades in at its edge.
+    height. A row of `warps` is the 2x3 matrix from canvas to picture, the width over which the
+    picture fades in at its edge, and 1 to fill only the oval in the rectangle.
     """
     for row in range(len(places)):
         canvas = canvases[places[row, 0]]
@@ -28,10 +28,17 @@ def paint(
         warp = warps[row]
         wide, high, half = np.float32(width), np.float32(height), np.float32(0.5)
         fade = np.float32(256) / warp[6]
-        for y in range(top, bottom):
+        middle_x, middle_y = (
+            half * np.float32(left + right - 1),
+            half * np.float32(top + bottom - 1),
+        )
+        squeeze_x = warp[7] / (np.float32(right) - middle_x)
+        squeeze_y = warp[7] / (np.float32(bottom) - middle_y)
+        for y in range(max(top, 0), min(bottom, canvas.shape[0])):
+            room = np.float32(1) - ((np.float32(y) - middle_y) * squeeze_y) ** 2
             u_start = warp[0] * half + warp[1] * (np.float32(y) + half) + warp[2]
             v_start = warp[3] * half + warp[4] * (np.float32(y) + half) + warp[5]
-            for x in range(left, right):
+            for x in range(max(left, 0), min(right, canvas.shape[1])):
                 u = u_start + warp[0] * np.float32(x)
                 v = v_start + warp[3] * np.float32(x)
                 inside = min(min(u, wide - u), min(v, high - v))
@@ -44,6 +51,11 @@ def paint(
                     continue
                 else:
                     alpha = int(min(np.float32(256), inside * fade))
+                if warp[7]:
+                    depth = room - ((np.float32(x) - middle_x) * squeeze_x) ** 2
+                    if depth <= 0:
+                        continue
+                    alpha = min(alpha, int(np.float32(1400) * depth))
                 fixed_u = min(max(int(u * np.float32(256)) - 128, 0), (width - 1) << 8)
                 fixed_v = min(max(int(v * np.float32(256)) - 128, 0), (height - 1) << 8)
                 across, down = fixed_u & 255, fixed_v & 255

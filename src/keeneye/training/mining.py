@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from keeneye.detection.boxes import Floats, areas, corners, intersections, iou
+from keeneye.detection.finder import boxes_of
 from keeneye.detection.scan_verify import ScanVerify
 from keeneye.training.store import Indices, PictureStore
 
@@ -15,11 +16,12 @@ MATCH = 0.3
 """From this IoU up, a proposal is a poor box on an object and no longer background."""
 _KEPT = 400_000
 _RANDOM = 2
+_MISSED = 0.2  # the difficulty of an object that was not found; some are hopeless
 _MOST_IN_A_PICTURE = 100
 
 
 class Mistakes(NamedTuple):
-    """Proposals on background, and loose ones on an object, as parallel arrays."""
+    """Proposals on background, loose ones on an object, and missed objects, as parallel arrays."""
 
     picture: Indices
     xyxy: Floats
@@ -59,20 +61,22 @@ def _mine_picture(
     zoom = rng.uniform(0.7, 1.4)
     picture, image = store.pictures[index], Image.fromarray(store.pixels(index))
     image = image.resize([max(1, round(side * zoom)) for side in image.size], Image.Resampling.BOX)
-    factors = picture.width / image.width, picture.height / image.height
+    factors = np.array([picture.width / image.width, picture.height / image.height] * 2, np.float32)
     # Specks would swamp the larger mistakes, so most pictures are searched without them.
     min_size = max(
         12.0 if rng.random() < 0.3 else 28.0,
         finder.model.settings.min_size / store.reduction[index],
     )
-    found = finder.find(np.asarray(image), min_size).moved(factors)
-    rows = np.argsort(-found.logits[:, 0])[: len(picture.xyxy) + _MOST_IN_A_PICTURE]
+    found = finder.find(np.asarray(image), min_size)[: len(picture.xyxy) + _MOST_IN_A_PICTURE]
+    proposals = np.array([each.proposal for each in found], np.float32).reshape(-1, 4) * factors
+    chance = np.array([each.confidence((0, 1, 0)) for each in found], np.float32)
+    sure = boxes_of(found)[chance > 0.7] * factors
     # Random boxes teach what background is even where the scanner makes no mistakes.
     sides = rng.choice(store.objects.sides, _RANDOM) * rng.lognormal(0, 0.3, (_RANDOM, 1))
     spots = store.frames[index] * rng.uniform(0.15, 0.85, (_RANDOM, 2))
     strays = corners(spots, sides.clip(4, store.frames[index] + 4)).astype(np.float32)
-    boxes = np.concatenate([found.proposals[rows], strays])
-    chance = np.pad(found.confidence((0, 1, 0))[rows], (0, _RANDOM))
+    boxes = np.concatenate([proposals, strays])
+    chance = np.pad(chance, (0, _RANDOM))
     # A column of zeros stands for the background, so that a picture may have no boxes.
     overlap = np.pad(iou(boxes, picture.xyxy[~picture.ignored]), ((0, 0), (0, 1)))
     best = overlap.max(axis=1)
@@ -81,4 +85,9 @@ def _mine_picture(
     unsure = intersections(boxes, picture.xyxy[picture.ignored]).sum(axis=1) > 0.3 * areas(boxes)
     keep = (best < 0.55) & ~unsure
     difficulty = np.where(target < 0, chance, np.float32(0.03))
-    return Mistakes(np.full(keep.sum(), index), boxes[keep], target[keep], difficulty[keep])
+    wrong = Mistakes(np.full(keep.sum(), index), boxes[keep], target[keep], difficulty[keep])
+    labels = picture.xyxy[~picture.ignored]
+    missed = iou(labels, sure).max(axis=1, initial=0) < 0.5
+    missed &= np.sqrt(areas(labels)) >= min_size * factors[0]
+    pictures, difficulty = np.full(missed.sum(), index), np.full(missed.sum(), _MISSED, np.float32)
+    return Mistakes.join([wrong, Mistakes(pictures, labels[missed], real[:-1][missed], difficulty)])

@@ -13,6 +13,7 @@ from keeneye.training.plan import Augmentation
 from keeneye.training.store import Indices, PictureStore
 
 Reals = NDArray[np.float64]
+Flags = NDArray[np.bool_] | bool
 
 _NOISE_PLACES = 1 << 16
 
@@ -126,16 +127,18 @@ class Painter:
         pasted = exposed & self.chance(0.65 * bool(self._backdrops), count)
         self.cover(canvases, targets[pasted], areas[pasted])
         fade = np.where(pasted, self.rng.uniform(1, 5, count), 1e-3)
-        self._draw(canvases, targets, areas, views, fade, large, mirror_outside=False)
+        self._draw(canvases, targets, areas, views, fade, large)
 
-    def cover(self, canvases: Pixels, targets: Indices, areas: Reals) -> None:
-        """Hide rectangles behind bits of background, or of much enlarged pictures if none."""
+    def cover(self, canvases: Pixels, targets: Indices, areas: Reals, oval: Flags = False) -> None:
+        """Hide areas behind bits of background, or of much enlarged pictures if none."""
         count = len(targets)
         pictures = (self._backdrops or self.pictures).draw(self.rng, count)
         steps = self.log_uniform(0.3, 2, count) * (1 if self._backdrops else 0.1)
         matrix = self.turns(count) * (steps * self.store.reduction[pictures])[:, None, None]
         views = Views(pictures, self.random_spots(pictures), matrix, areas[:, :2])
-        self._draw(canvases, targets, areas, views, np.ones(count), False, mirror_outside=True)
+        self._draw(
+            canvases, targets, areas, views, np.ones(count), False, oval, mirror_outside=True
+        )
 
     def occlude(self, canvases: Pixels, targets: Indices, centres: Reals, sides: Reals) -> None:
         """Cover a part of each box, from one side or corner."""
@@ -144,7 +147,27 @@ class Painter:
         away = np.array([np.cos(angle), np.sin(angle)]).T * self.rng.uniform(0.4, 0.7, (count, 1))
         half = self.rng.uniform(0.15, 0.45, (count, 2))
         areas = np.hstack([centres + (away - half) * sides, centres + (away + half) * sides])
-        self.cover(canvases, targets, areas.clip(0, canvases.shape[1]))
+        self.cover(canvases, targets, areas, oval=self.chance(0.6, count))
+
+    def crowd(
+        self, canvases: Pixels, targets: Indices, centres: Reals, sides: Reals
+    ) -> tuple[Views, Reals]:
+        """Put another object in front of each box, hiding up to half of it.
+
+        Gives the views of the newcomers, and the rectangles around the ovals that show them.
+        """
+        rng, count, objects = self.rng, len(targets), self.store.objects
+        rows = self.objects.draw(rng, count)
+        steps = objects.sizes[rows] / np.sqrt(sides.prod(axis=1)) / rng.uniform(0.9, 1.7, count)
+        half = objects.sides[rows] / steps[:, None] * rng.uniform(0.52, 0.7, (count, 1)) * [1, 1.1]
+        angle = np.pi / 2 + rng.uniform(0.1, 1.8, count) * rng.choice([-1, 1], count)
+        reach = half + sides * rng.uniform(0, 0.4, (count, 1))
+        anchors = centres + reach * np.array([np.cos(angle), np.sin(angle)]).T
+        matrix = self.turns(count) * steps[:, None, None]
+        views = Views(objects.picture[rows], objects.centres[rows].astype(float), matrix, anchors)
+        areas = np.hstack([anchors - half, anchors + half])
+        self._draw(canvases, targets, areas, views, np.full(count, 2.0), False, oval=True)
+        return views, areas
 
     def develop(self, canvases: Pixels, extents: NDArray[np.int64], size: int) -> Pixels:
         """Give each canvas the look of some other camera, and bring it to `size` a side."""
@@ -181,17 +204,19 @@ class Painter:
         areas: Reals,
         views: Views,
         fade: Reals,
-        blurrable: NDArray[np.bool_] | bool,
-        mirror_outside: bool,
+        blurrable: Flags,
+        oval: Flags = False,
+        mirror_outside: bool = False,
     ) -> None:
         steps = np.sqrt(np.abs(views.determinant()))
         # Reading a coarser level than needed is a strong blur that costs nothing.
-        soft = self.mishap(0.06, len(steps)) & blurrable
+        soft = self.mishap(0.09, len(steps)) & blurrable
         blur = np.where(soft, self.rng.uniform(2, 6, len(steps)), 1)
         levels, scale = self.store.level_for(views.picture, steps * blur)
         origin = views.centre[:, :, None] - views.matrix @ views.anchor[:, :, None]
         warps = np.concatenate([views.matrix, origin], axis=2).reshape(-1, 6)
         warps = np.column_stack([warps, fade * steps]) * scale[:, None]
+        warps = np.column_stack([warps, np.broadcast_to(oval, len(warps))])
         places = np.column_stack([targets, areas.round().astype(np.int64), levels])
         kernels.paint(
             canvases,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from keeneye.detection.boxes import Floats, centres_and_sides, sizes
+from keeneye.detection.boxes import Floats, centres_and_sides, corners, intersections, sizes
 from keeneye.detection.finder import Pixels
 from keeneye.detection.geometry import CELL, COARSE, FINE, Head
 from keeneye.training.mining import Mistakes
@@ -34,6 +34,19 @@ class Tiles(NamedTuple):
     coarse: CellTargets
 
 
+class _Boxes(NamedTuple):
+    tile: Indices
+    centres: Reals
+    sides: Reals
+    ignored: NDArray[np.bool_]
+
+    def behind(self, tile: Indices, areas: Reals) -> "_Boxes":
+        """The same, ignoring those that these rectangles all but hide."""
+        hidden = intersections(corners(self.centres, self.sides), areas)  # type: ignore[arg-type]
+        hidden = (hidden * (self.tile[:, None] == tile)).max(axis=1, initial=0)
+        return self._replace(ignored=self.ignored | (hidden > 0.7 * self.sides.prod(axis=1)))
+
+
 class TileSampler:
     def __init__(self, painter: Painter, mistakes: Mistakes) -> None:
         self._painter, self._mistakes = painter, mistakes
@@ -54,15 +67,22 @@ class TileSampler:
         detail = size / painter.store.reduction[pictures] * rng.uniform(1.1, 2, pieces)
         largest = np.minimum(detail, 1.1 * size * (room / sides).min(axis=1))
         largest = largest.clip(8, COARSE.largest)
-        steps = size / painter.log_uniform(np.maximum(7.5, largest / 7), largest, pieces)
+        steps = size / painter.log_uniform(np.maximum(6, largest / 8), largest, pieces)
         slack = np.maximum(room - 0.5 * sides / steps[:, None], 0)
         anchors = areas[:, :2] + room / 2 + slack * rng.uniform(-0.5, 0.5, (pieces, 2))
         views = Views(pictures, centres, painter.turns(pieces) * steps[:, None, None], anchors)
         canvases = np.zeros((count, TILE, TILE, 3), np.uint8)
         painter.paint(canvases, tile, areas, views, size / steps)
+        sides = sides / steps[:, None]
         hide = painter.mishap(0.12, pieces) & (size / steps > 20)
-        painter.occlude(canvases, tile[hide], anchors[hide], (sides / steps[:, None])[hide])
+        painter.occlude(canvases, tile[hide], anchors[hide], sides[hide])
         boxes = self._boxes(views, tile, areas)
+        hide = painter.mishap(0.15, pieces) & (size / steps > 12) & (size / steps < 50)
+        newcomers, ovals = painter.crowd(canvases, tile[hide], anchors[hide], sides[hide])
+        in_front = self._boxes(newcomers, tile[hide], ovals.clip(0, TILE))
+        boxes = _Boxes(
+            *map(np.concatenate, zip(boxes.behind(tile[hide], ovals), in_front, strict=True))
+        )
         return Tiles(
             painter.develop(canvases, np.full(count, TILE), TILE),
             _assign(count, FINE, *boxes),
@@ -98,10 +118,8 @@ class TileSampler:
             centres[alarms], sides[alarms] = centres_and_sides(self._mistakes.xyxy[rows])
         return pictures, centres, sides
 
-    def _boxes(
-        self, views: Views, tile: Indices, areas: Reals
-    ) -> tuple[Indices, Reals, Reals, NDArray[np.bool_]]:
-        """Tile, centre, sides and whether to ignore it, for each box that shows in a piece."""
+    def _boxes(self, views: Views, tile: Indices, areas: Reals) -> _Boxes:
+        """Each box that shows in a piece."""
         objects = self._painter.store.objects
         piece, rows = objects.of(views.picture)
         reach = TILE * np.abs(views.matrix).sum(axis=2)[piece] + objects.sides[rows]
@@ -114,7 +132,9 @@ class TileSampler:
         high = np.minimum(centres + sides / 2, areas[piece, 2:])
         shows = (high > low + 1).all(axis=1)
         ignored = objects.ignored[rows] | ((high - low).prod(axis=1) < 0.4 * sides.prod(axis=1))
-        return tile[piece][shows], ((low + high) / 2)[shows], (high - low)[shows], ignored[shows]
+        return _Boxes(
+            tile[piece][shows], ((low + high) / 2)[shows], (high - low)[shows], ignored[shows]
+        )
 
 
 def _assign(
