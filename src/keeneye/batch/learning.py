@@ -43,14 +43,15 @@ def learn(
         _check_output(Path(output), [source, loss, rules])
     if not isinstance(rules, Rules | None):
         rules = Rules.read(rules)
-    is_table = not isinstance(source, Mapping) and not Path(source).is_dir()
-    if is_table and not isinstance(source, Mapping) and not Path(source).exists():
+    if not (isinstance(source, Mapping) or Path(source).exists()):
         raise LabelError(f"{source}: no such file or folder")
+    is_table = not (isinstance(source, Mapping) or Path(source).is_dir())
     check_method(method, rules, is_table)
     if label and not is_table:
         raise SettingError("a label column is for tables; folders are named after their classes")
+    left_out: list[str] = []
     if isinstance(source, Mapping):
-        examples, left_out = _from_memory(source, Describing.for_rules(rules)), []
+        examples = _from_memory(source, Describing.for_rules(rules))
     elif is_table:
         examples, left_out = _from_table(Path(source), label, rules)
     else:

@@ -47,7 +47,8 @@ def recognize(
         return results
     if model.columns:
         return list(_label_rows("the table", _named_values(source, model), model, explain))
-    describing, sightings = Describing.for_rules(model.rules, each, min_area), []
+    describing = Describing.for_rules(model.rules, each, min_area)
+    sightings: list[Sighting] = []
     for number, subject in enumerate(subjects, 1):
         name = os.fspath(subject) if isinstance(subject, str | Path) else f"picture {number}"
         sightings += describing.sightings(subject, name)  # type: ignore[arg-type]

@@ -114,7 +114,7 @@ class Study:
         return np.where(trial.decisions < 0, worst, self._costs[trial.decisions.clip(0), truths])
 
     def _is_known(self, fold: _Fold, places: Indices) -> list[bool]:
-        return (fold.distances[places] <= self.limits).any(axis=1).tolist()
+        return list(np.any(fold.distances[places] <= self.limits, axis=1))
 
     def _conclude(self, parts: list[Floats], known: list[bool]) -> Trial:
         rows = self.scored_rows[: len(known)]

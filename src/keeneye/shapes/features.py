@@ -60,7 +60,7 @@ def votes(values: NDArray[np.floating], low: float, high: float, bins: int) -> F
     return np.maximum(1 - np.abs(place[..., None, :] - np.arange(bins, dtype="f4")[:, None]), 0)
 
 
-def direction(steps: Curve) -> Curve:
+def direction(steps: NDArray[np.complexfloating]) -> NDArray[np.complexfloating]:
     return steps * (1 / (np.abs(steps) + 1e-9))
 
 
@@ -71,12 +71,12 @@ def arch_heights(outline: Curve) -> NDArray[np.float64]:
     return ((behind - outline) * direction(ahead - behind).conj()).imag / (step * _SPANS)
 
 
-def _pairs(outline: Curve) -> tuple[Floats, Floats]:
+def _pairs(outline: Curve) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
     """Pairs of points by their distance, and by how their edges face each other or are turned."""
     stride = POINTS // _PAIRED
     points = outline[::stride].astype(np.complex64)
-    along = direction(outline[_AHEAD[0, ::stride]] - outline[_BEHIND[0, ::stride]])
-    along = along.astype(np.complex64).conj()
+    tangents = direction(outline[_AHEAD[0, ::stride]] - outline[_BEHIND[0, ::stride]])
+    along = tangents.astype(np.complex64).conj()
     first, second, chords = along[_FIRST], along[_SECOND], points[_SECOND] - points[_FIRST]
     distances, chords = votes(np.abs(chords), 0.1, 2.8, 7) / len(chords), direction(chords)
     ours, theirs = votes(np.stack([(chords * first).imag, -(chords * second).imag]), -1, 1, 4)
