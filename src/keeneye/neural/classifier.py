@@ -95,7 +95,7 @@ class BackpropClassifier(ClassifierMixin, FeedForward, saved_as="backprop-classi
     def _targets(self, y: Any, count: int, reset: bool) -> Array:
         labels = check_labels(y, count)
         if reset:
-            self._set_classes(vars(self).pop("_named", np.unique(labels)))
+            self._set_classes(self.__dict__.pop("_named", np.unique(labels)))
         return self.codes_[class_indices(self.classes_, labels)]
 
     def _groups(self, targets: Array) -> Array:

@@ -111,12 +111,11 @@ class Descent:
         _, targets, weights = self.data
         count, shuffled = len(inputs), self.settings.shuffle and self.steps > 1
         # The last batch is filled up with samples that have no share in it.
-        order, shares = (
-            np.zeros(self.steps * self.batch, kind) for kind in (np.intp, inputs.dtype)
-        )
-        order[:count] = self.random.permutation(count) if shuffled else np.arange(count)
-        shares[:count] = weights[order[:count]] * (count / self.batch / weights.sum())
-        rows, shares = order.reshape(self.steps, -1), shares.reshape(self.steps, -1)
+        order = self.random.permutation(count) if shuffled else np.arange(count)
+        rows = np.zeros((self.steps, self.batch), np.intp)
+        shares = np.zeros(rows.shape, inputs.dtype)
+        rows.ravel()[:count] = order
+        shares.ravel()[:count] = weights[order] * (count / self.batch / weights.sum())
         paces = self._corrected(paces)
         answers = np.empty((*rows.shape, targets.shape[1]), inputs.dtype)
         stride = max(1, BLOCK // self.batch)
@@ -124,7 +123,6 @@ class Descent:
             part = slice(start, start + stride)
             given = self._blended(inputs, rows[part]), targets.take(rows[part], 0), shares[part]
             self.train_steps(self.layers, self.rule, *given, paces[part], answers[part])
-        order = order[:count]
         errors = self.network.errors(answers.reshape(shares.size, -1)[:count], targets[order])
         self.error_sums[order] += errors
         loss = float(errors @ weights[order] / weights.sum())
@@ -193,7 +191,7 @@ class Descent:
                 self._jostle(epoch)
                 mark, waited, boldness = math.inf, 0, 1.0
         network.weights, network.moments = best_weights or network.weights, None
-        self._check_outcome(at_first, network.cost(*probe), guessing_cost(network, probe))
+        self._check_outcome(at_first, probe)
         return history
 
     def _annealed(self, epoch: int) -> Array:
@@ -206,12 +204,18 @@ class Descent:
         for matrix, kept in zip(self.network.weights, self.network.kept, strict=True):
             matrix += self.random.normal(0, self.settings.jostle, matrix.shape) * kept
 
-    def _check_outcome(self, at_first: float, at_last: float, guessing: float) -> None:
+    def _check_outcome(self, at_first: float, probe: Samples) -> None:
         """Too high a rate can also leave finite weights, with every unit dead or saturated."""
-        blew_up = max(self.history.losses) > 3 * max(at_first, guessing)
-        blew_up |= any(np.abs(each).max() > _SATURATING_WEIGHT for each in self.network.weights)
-        if guessing and (
-            at_last > 1.5 * max(at_first, guessing) or (blew_up and at_last > 0.95 * guessing)
+        network = self.network
+        at_last, guessing = network.cost(*probe), guessing_cost(network, probe)
+        if not guessing or at_last < 0.95 * guessing:
+            return
+        outputs = network.outputs(probe.inputs)
+        if (
+            at_last > 1.5 * max(at_first, guessing)
+            or max(self.history.losses) > 3 * max(at_first, guessing)
+            or max(np.abs(each).max() for each in network.weights) > _SATURATING_WEIGHT
+            or (network.activations[-1] == "sigmoid" and (outputs * (1 - outputs)).max() < 1e-6)
         ):
             raise self._divergence("it overshot, and ended no better than a constant answer")
 

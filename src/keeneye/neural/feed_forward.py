@@ -48,6 +48,8 @@ class FeedForward(Settings, Saveable, BaseEstimator):
     input_summary_: Array | None
     target_summary_: Array | None
     n_features_in_: int
+    sample_errors_: Array
+    outliers_: Array
     alpha_: float
     noise_: float
 
@@ -126,8 +128,8 @@ class FeedForward(Settings, Saveable, BaseEstimator):
             answers = best.network.outputs(held_out.inputs)
             errors[held] = best.network.errors(answers, held_out.targets)
         outlying = self._outlying(errors, everything)
-        self.sample_errors_: Array = np.where(places >= 0, errors[places], 0).astype(np.float32)
-        self.outliers_: Array = np.flatnonzero(outlying[places] & (places >= 0))
+        self.sample_errors_ = np.where(places >= 0, errors[places], 0).astype(np.float32)
+        self.outliers_ = np.flatnonzero(outlying[places] & (places >= 0))
 
     def _outlying(self, errors: Array, data: Samples) -> Array:
         mean = np.average(errors, weights=data.weights)
@@ -192,7 +194,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
         return self
 
     @all_or_nothing
-    def prune(self, X: ArrayLike, y: ArrayLike, fraction: float = 0.9, rounds: int = 3) -> Self:
+    def prune(self, X: ArrayLike, y: ArrayLike, fraction: float = 0.9, rounds: int = 5) -> Self:
         """Drop the least salient `fraction` of `coefs_`, retraining after each of `rounds`."""
         check_is_fitted(self)
         check_number("fraction", fraction, 0, 0.9999)
@@ -245,7 +247,7 @@ class FeedForward(Settings, Saveable, BaseEstimator):
             raise SettingError("weights must be finite, and intercepts zero if bias is off")
         self._begin(None)
         self.n_features_in_ = sizes[0]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         self._keep(self._assemble(weights), History())
         return int(sizes[-1])
 
@@ -264,13 +266,15 @@ class FeedForward(Settings, Saveable, BaseEstimator):
             raise SettingError(f"sample_weight must be {len(inputs)} finite numbers, none negative")
         if not weights.any():
             raise SettingError("every sample_weight is zero: at least one must be above zero")
-        check_number("the largest sample_weight", weights.max(), 1e-100, 1e100)
+        check_number("the largest sample_weight", float(weights.max()), 1e-100, 1e100)
+        if not self.scale and max(inputs.max(), -inputs.min(), np.abs(targets).max()) > 1e18:
+            raise SettingError("values past 1e18 are too large to train on without scale=True")
         return Samples(inputs, targets, weights)
 
     def _begin(self, raw: Samples | None) -> None:
         """Forget any earlier fit, and settle the scaling."""
         for name in ("sample_errors_", "outliers_", "restart_errors_", "n_converged_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         self.seed_ = self._seed()
         self.input_summary_ = self.target_summary_ = None
         self.n_equations_ = 0
@@ -430,7 +434,8 @@ class FeedForward(Settings, Saveable, BaseEstimator):
             if not (
                 matrix.shape == kept.shape == (len(matrix), width + 1)
                 and pair.shape == (2, *matrix.shape)
-                and (matrix.dtype, kept.dtype, pair.dtype) == (np.float32, bool, np.float32)
+                and matrix.dtype == pair.dtype == np.float32
+                and kept.dtype == bool
                 and name in ACTIVATIONS
             ):
                 raise ValueError("its layers do not fit together")

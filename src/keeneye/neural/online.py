@@ -25,7 +25,7 @@ from keeneye.neural.backpropagation import (
 )
 
 _kernel: Any = compiled(shared.train_steps)
-_OPTIONS = {name: _kernel.targetoptions[name] for name in ("fastmath", "error_model")}
+_OPTIONS: Any = {name: _kernel.targetoptions[name] for name in ("fastmath", "error_model")}
 _OPTIONS["_nrt"] = False  # nothing here allocates, and counting references doubles the compile time
 
 for _function in (activate, times_slope, momentum_step, adam_step, shared.forward):
