@@ -22,7 +22,7 @@ from timing import machine, print_table
 from keeneye.shapes import find_blobs
 
 # The method was developed on seeds below this one.
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 
 
 def score(cases):

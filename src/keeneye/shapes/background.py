@@ -22,23 +22,46 @@ def fit_background(planes: Floats) -> tuple[Floats, Mask]:
     """The surface under a small picture (channels first), and where it is in plain view."""
     _, height, width = planes.shape
     say = _say(height, width)
-    across = np.abs(np.diff(planes, axis=2, append=planes[:, :, -1:])).max(axis=0)
-    down = np.abs(np.diff(planes, axis=1, append=planes[:, -1:])).max(axis=0)
-    step = np.maximum(across, down)
-    grain = quantile(step[say > 0], 0.4)
-    regions, _ = ndimage.label(step <= 3 + 2.2 * grain)
+    across, down = (np.abs(np.diff(planes, axis=axis)).max(axis=0) for axis in (2, 1))
+    grain = max(
+        quantile(np.append(across[[0, -1]], 0), 0.4), quantile(np.append(down[:, [0, -1]], 0), 0.4)
+    )
+    gentle = 3 + 2.5 * grain + 0.025 * planes.max(axis=0)
+    # Cells lie on the even places of this grid, and the links between them on the odd ones.
+    links = np.zeros((2 * height - 1, 2 * width - 1), bool)
+    links[::2, ::2] = True
+    links[::2, 1::2], links[1::2, ::2] = across <= gentle[:, 1:], down <= gentle[1:]
+    regions = ndimage.label(links)[0][::2, ::2]
     votes = np.bincount(regions.ravel(), say.ravel())
-    votes[0] = 0
-    fits: list[tuple[float, Floats, Mask]] = []
+    fits: list[tuple[float, Floats, Mask, Mask]] = []
     for seed in np.argsort(-votes)[:_MOST_SEEDS]:
         region = regions == seed
-        if fits and (votes[seed] == 0 or any(seen[region].mean() > 0.5 for *_, seen in fits)):
+        if votes[seed] == 0 or any(seen[region].mean() > 0.5 for _, _, seen, _ in fits):
             continue
         surface, seen = _grow(planes, region)
-        fits.append((float(say[seen].sum()), surface, seen))
+        fits.append((float(say[seen].sum()), surface, seen, region))
         if fits[-1][0] > 0.5:
             break
-    return max(fits, key=lambda fit: fit[0])[1:]
+    _, surface, seen, region = max(fits, key=lambda fit: fit[0])
+    # Spots and streaks of light defy the polynomial. They are followed, unless the region has
+    # edges within it, which means that it has leaked into an object.
+    inner_edges = np.count_nonzero(
+        region[:, 1:] & region[:, :-1] & (across > 2.5 * gentle[:, 1:])
+    ) + np.count_nonzero(region[1:] & region[:-1] & (down > 2.5 * gentle[1:]))
+    errors = planes - surface
+    if inner_edges < 3 and (region & (np.abs(errors).max(axis=0) > 5 + 2 * grain)).sum() > 4:
+        seen = region | (seen & (np.abs(errors).max(axis=0) < gentle))
+        surface = _fit(planes, seen)
+        surface += _spread(planes - surface, seen)
+    return surface, seen
+
+
+def _spread(values: Floats, known: Mask) -> Floats:
+    """Smoothed where they are known, and fading away from there."""
+    given = np.concatenate([values * known, known[None]])
+    near, far = (ndimage.gaussian_filter(given, sigma, axes=(1, 2)) for sigma in (0.8, 3))
+    blend = near + 0.02 * far
+    return blend[:-1] / (blend[-1] + 1e-4)
 
 
 def quantile(values: NDArray[np.floating], share: float) -> float:
@@ -47,15 +70,18 @@ def quantile(values: NDArray[np.floating], share: float) -> float:
     return float(np.partition(values, index, axis=None)[index])
 
 
-def _grow(planes: Floats, seen: Mask) -> tuple[Floats, Mask]:
+def _fit(planes: Floats, seen: Mask) -> Floats:
     basis, penalty = _basis(*seen.shape)
-    values = planes.reshape(len(planes), -1)
+    known = basis * seen.ravel()
+    weights = np.linalg.solve(known @ basis.T + penalty, known @ planes.reshape(len(planes), -1).T)
+    return (weights.T.astype(np.float32) @ basis).reshape(planes.shape)
+
+
+def _grow(planes: Floats, seen: Mask) -> tuple[Floats, Mask]:
     for _ in range(4):
-        known = basis * seen.ravel()
-        weights = np.linalg.solve(known @ basis.T + penalty, known @ values.T)
-        surface = (weights.T.astype(np.float32) @ basis).reshape(planes.shape)
+        surface = _fit(planes, seen)
         error = np.abs(planes - surface).max(axis=0)
-        before, seen = seen, error <= 4 + 3 * quantile(error[seen], 0.5)
+        before, seen = seen, error <= 4 + 3 * quantile(error[seen], 0.4)
         if np.count_nonzero(before != seen) < 0.02 * np.count_nonzero(seen):
             break
     return surface, seen

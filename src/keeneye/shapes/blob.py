@@ -59,7 +59,7 @@ class Blob:
         following = np.append(points[1:], 0)
         following[starts[1:] - 1] = points[starts[:-1]]
         areas = np.abs(np.add.reduceat((points.conj() * following).imag, starts[:-1])) / 2
-        return points[: starts[1]] + complex(*self.box[:2]) + (0.5 + 0.5j), areas + 0.5
+        return points[: starts[1]] + complex(*self.box[:2]), areas + 0.5
 
     @cached_property
     def _holed(self) -> tuple[Mask, int]:
@@ -76,7 +76,7 @@ class Blob:
             doubtful = (is_hole & (areas < wide))[owners]
             rows, columns = np.divmod(inside[doubtful], self.width)
             clear = self._scene.looks_like_background(rows + self.box[1], columns + self.box[0])
-            is_clear = np.bincount(owners[doubtful], clear, len(areas)) > 0.15 * areas
+            is_clear = np.bincount(owners[doubtful], clear, len(areas)) > 0.25 * areas
             is_hole &= is_clear | (areas >= wide)
         mask = self._raw.copy()
         mask.flat[inside[~is_hole[owners]]] = True

@@ -1,6 +1,7 @@
 """From a picture to its blobs."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -12,9 +13,11 @@ from keeneye.shapes.background import Mask
 from keeneye.shapes.blob import Blob
 from keeneye.shapes.ellipse import Ellipse
 from keeneye.shapes.gear import Gear
-from keeneye.shapes.gear_search import Sighting, search_gears
 from keeneye.shapes.regions import components
 from keeneye.shapes.scene import Scene, read_scene
+
+if TYPE_CHECKING:
+    from keeneye.shapes.gear_search import Sighting
 
 
 def find_blobs(
@@ -34,6 +37,8 @@ def find_blobs(
     hole = min(least, speck) / 2
     blobs = [Blob(part, origin, scene, hole) for part, origin in components(scene.mask, least)]
     if teeth and _may_hide_gears(blobs):
+        from keeneye.shapes.gear_search import search_gears  # Slow to import, and seldom needed.
+
         known = {blob: blob.gear.tips for blob in blobs if blob.gear.tips}
         blobs = [blob for blob in blobs if blob not in known]
         gears = list(known)
@@ -50,7 +55,7 @@ def _may_hide_gears(blobs: list[Blob]) -> bool:
 
 
 def _cut_out(
-    sighting: Sighting, blobs: list[Blob], scene: Scene, least: float, hole: float
+    sighting: "Sighting", blobs: list[Blob], scene: Scene, least: float, hole: float
 ) -> tuple[list[Blob], list[Blob]]:
     """The gear's blob, unless it is too small, and what is left of the others."""
     mask = sighting.mask

@@ -53,6 +53,11 @@ def any_opposite(angles: Numbers) -> bool:
     return bool((np.abs(ways[:, None] + ways) < 0.7).any())
 
 
+def two_sided(values: Numbers, ways: Places) -> float:
+    """The amplitude at which values, found in these directions, rise and fall twice a turn."""
+    return float(2 * abs((values - values.mean()) @ ways**2) / len(values))
+
+
 def overhang(points: Places, size: tuple[int, int]) -> Numbers:
     """How far each point lies outside a picture of this width and height; negative inside."""
     x, y = points.real, points.imag

@@ -117,9 +117,10 @@ def _holds(outer: Ellipse, inner: Ellipse) -> bool:
 
 
 def _is_hole(tips: Ellipse, foreground: Mask) -> bool:
+    """A splined bore is no gear. An "object" that fills the picture is the gear's ground."""
     points = tips.to_picture(np.array([[0.6], [1.1]]) * np.exp(1j * np.arange(44)))
     inside, outside = ndimage.map_coordinates(foreground, [points.imag, points.real], order=0)
-    return bool(inside.mean() < 0.1 and outside.mean() > 0.9)
+    return bool(inside.mean() < 0.1 and outside.mean() > 0.9 and foreground.mean() < 0.5)
 
 
 def _edges(pixels: Floats) -> Floats:

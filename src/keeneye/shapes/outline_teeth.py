@@ -13,6 +13,7 @@ from keeneye.shapes.gear import (
     Tooth,
     any_opposite,
     overhang,
+    two_sided,
 )
 from keeneye.shapes.rhythm import FEWEST_TEETH, Rhythm, find_rhythm, harmonics, turn
 
@@ -135,10 +136,13 @@ def _inspect(
     if any_opposite(angles[is_filled | (~is_regular & (loss < 0.3)), -1]):
         return Gear(reason=HIDDEN)
     # Lesser thickness fills the gaps in part, and makes the outline a poor judge of wear.
-    is_thick = _two_sided(gaps.clip(0, 1), ways) > 0.07
-    if is_thick and likeness.min() < 0.5 and abs(tips.squash) > 0.02 * tips.radius:
+    filling = two_sided(gaps.clip(0, 1), ways)
+    is_thick = filling > 0.07
+    if (filling > 0.12 and likeness.min() < 0.4 + 2 * min(filling, 0.18)) or (
+        is_thick and likeness.min() < 0.5 and abs(tips.squash) > 0.02 * tips.radius
+    ):
         return Gear(reason=HIDDEN)
-    is_thick |= _two_sided(bulk[loss < 0.3], ways[loss < 0.3]) > 0.08
+    is_thick |= two_sided(bulk[loss < 0.3], ways[loss < 0.3]) > 0.08
 
     scatter = np.median(np.abs(loss))
     sound = np.where(loss > 0.2, np.median(bulk), bulk)
@@ -157,11 +161,6 @@ def _inspect(
     )
     teeth = map(Tooth, places.real.tolist(), places.imag.tolist(), states.tolist())
     return Gear(tuple(teeth), tips=tips.scaled(float(top)))
-
-
-def _two_sided(values: Numbers, ways: Places) -> float:
-    """The amplitude at which values, found in these directions, rise and fall twice a turn."""
-    return float(2 * abs((values - values.mean()) @ ways**2) / len(values))
 
 
 def _likeness(shapes: Numbers, usual: Numbers) -> Numbers:

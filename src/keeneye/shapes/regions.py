@@ -40,7 +40,7 @@ def without_holes(mask: Mask) -> Mask:
 def outer_edge(mask: Mask) -> Places:
     """Of a connected mask, clockwise on screen."""
     points, starts = trace(mask)
-    return points[: starts[1]] + (0.5 + 0.5j)
+    return points[: starts[1]]
 
 
 def _stretches(flags: Mask) -> list[list[int]]:

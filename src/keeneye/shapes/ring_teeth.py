@@ -8,7 +8,7 @@ from scipy import fft, ndimage
 
 from keeneye.shapes.background import Floats
 from keeneye.shapes.ellipse import Ellipse, Numbers, fit_ellipse
-from keeneye.shapes.gear import CUT_OFF, SMOOTH, Gear, Tooth, any_opposite, overhang
+from keeneye.shapes.gear import CUT_OFF, SMOOTH, Gear, Tooth, any_opposite, overhang, two_sided
 from keeneye.shapes.rhythm import Rhythm, find_rhythm, turn
 
 _STEPS = 1024
@@ -22,7 +22,7 @@ def count_on_rings(image: Image.Image, guess: Ellipse) -> Gear | None:
     view = _View(image, guess)
     radii = np.linspace(0.72, 1.24, 27)
     strip = view.unroll(guess, radii)
-    counts = _COUNTS[_COUNTS < 2 * np.pi * guess.minor / 4.5]
+    counts = _COUNTS[2 * np.pi * guess.minor / 4.5 > _COUNTS]
     if not len(counts):
         return None
     energies = np.stack([_energy(strip, count) for count in counts])
@@ -104,7 +104,7 @@ def _verify(view: _View, strip: Floats, ring: Ellipse, radii: Numbers, about: fl
         if rhythm and _repeats(strip[:, row - 1 : row + 2], rhythm):
             found[row] = rhythm
     votes = Counter(rhythm.count for rhythm in found.values())
-    if len(votes) != 1 or len(found) < 2:
+    if len(votes) != 1 or len(found) < 3:
         return None
     rhythm = max(found.values(), key=lambda rhythm: rhythm.coherence)
     amplitude = np.sqrt(np.median(_energy(strip, rhythm.count, 0.16), axis=1))
@@ -145,6 +145,8 @@ def _repeats(strip: Floats, rhythm: Rhythm) -> bool:
         np.median(likeness) < 0.65
         or ndimage.maximum_filter1d(likeness, eighth, mode="wrap").min() < 0.45
     ):
+        return False
+    if two_sided(sizes / sizes.mean(), np.exp(1j * angles[::12])) > 0.3:
         return False
     dips = sizes < 0.55 * ndimage.grey_closing(sizes, 2 * eighth + 1, mode="wrap")
     return not any_opposite(angles[::12][dips | (likeness < 0.3)])

@@ -12,6 +12,9 @@ from keeneye.media.reading import read_pages
 from keeneye.shapes.background import Mask
 from keeneye.shapes.segmentation import Bounds, Bytes, background_bounds
 
+_FRAME = 4
+_INSIDE_FRAME = np.s_[_FRAME:-_FRAME, _FRAME:-_FRAME]
+
 
 @dataclass(frozen=True, eq=False)
 class Scene:
@@ -42,19 +45,33 @@ def read_scene(picture: PictureSource | Picture | Page) -> Scene:
     if page.mode.endswith("A"):
         alpha = array_to_rgb(page.pixels[..., -1:])[..., 0]
         opaque = alpha > alpha.max() // 2
-        border = np.concatenate([opaque[0], opaque[-1], opaque[:, 0], opaque[:, -1]])
-        if border.mean() < 0.5:
+        if _share_of_border(opaque) < 0.5:
             # What transparency hides is arbitrary, so it gives way to a colour that stands out.
             is_light = opaque.any() and pixels[opaque].mean() > 127
             hidden = np.uint8(0 if is_light else 255)
             return Scene(np.where(opaque[..., None], pixels, hidden), opaque)
+    scene = _segment(pixels)
+    if _is_framed(scene.mask):
+        inner = np.pad(pixels[_INSIDE_FRAME], [(_FRAME, _FRAME)] * 2 + [(0, 0)], "edge")
+        scene = unframed if (unframed := _segment(inner)).mask.any() else scene
+    return scene if opaque is None or opaque.all() else Scene(pixels, scene.mask & opaque)
+
+
+def _segment(pixels: Bytes) -> Scene:
     bounds = background_bounds(pixels)
-    mask = bounds.outside(pixels)
-    return (
-        Scene(pixels, mask, bounds)
-        if opaque is None or opaque.all()
-        else Scene(pixels, mask & opaque)
-    )
+    return Scene(pixels, bounds.outside(pixels), bounds)
+
+
+def _is_framed(mask: Mask) -> bool:
+    """Whether a thin line round the picture, as screenshots have, was taken for the background."""
+    if min(mask.shape) < 50 * _FRAME:
+        return False
+    inner = mask[_INSIDE_FRAME]
+    return _share_of_border(inner) > 0.97 and bool(inner[[0, 0, -1, -1], [0, -1, 0, -1]].all())
+
+
+def _share_of_border(mask: Mask) -> float:
+    return float(np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean())
 
 
 def _first_page(picture: Picture) -> Page:

@@ -4,6 +4,7 @@ Everything is decided on a grid of samples. The full picture is only compared wi
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,41 +41,53 @@ class Bounds(NamedTuple):
 
 def background_bounds(pixels: Bytes) -> Bounds:
     """For height x width x channels of grey or RGB."""
-    step = max(1, round(math.sqrt(pixels.shape[0] * pixels.shape[1] / _SAMPLES)))
+    height, width, _ = pixels.shape
+    step = max(1, round(math.sqrt(height * width / _SAMPLES)), max(height, width) // 1000)
     samples = _sample(pixels, step)
-    coarse, seen = fit_background(_halve(samples))
-    background, seen = (_double(cells, samples.shape[1:]) for cells in (coarse, seen))
+    coarse, seen = fit_background(_sample(pixels, 2 * step, min(step, 3)))
+    background, seen = _enlarge(coarse, samples.shape[1:]), _enlarge(seen[None], samples.shape[1:])
     light = background.mean(axis=0) + 40
     # Where there is half the light, an object stands out half as much.
     gain = np.maximum(light / light.mean(), 0.2)
-    contrast = np.abs(samples - background).max(axis=0) / gain
-    noise = quantile(contrast[seen], 0.8) if seen.any() else 0
-    smoothing = 1 if noise < 6 else 3 if noise < 20 else 5
+    distance = np.abs(samples - background).max(axis=0)
+    # Between cells of background there may still be objects, so only the quieter ones count.
+    quiet = seen[0] >= min(0.99, seen.max())
+    noise = quantile(distance[quiet], 0.5)
+    smoothing = 1 if noise < 3.5 else 3 if noise < 12 else 5
     if smoothing > 1:
-        samples = _sample(_smooth(pixels, smoothing), step)
-        contrast = np.abs(samples - background).max(axis=0) / gain
-        noise = quantile(contrast[seen], 0.8)
-    margin = gain * _thresholds(contrast, max(_LEAST_CONTRAST, 2.6 * noise))
+        distance = np.abs(_sample(pixels, step, smoothing) - background).max(axis=0)
+        noise = quantile(distance[quiet], 0.5)
+    floor = max(_LEAST_CONTRAST, 5 * noise)
+    contrast = distance / np.where(distance > floor, gain, np.maximum(gain, 1))
+    margin = np.maximum(floor, gain * _thresholds(contrast, floor))
     return Bounds(background, margin, step, smoothing)
 
 
-def _sample(pixels: Bytes, step: int) -> Floats:
-    """One pixel of each cell, channels first. The last row and column lie on the border."""
+def _sample(pixels: Bytes, step: int, patch: int = 1) -> Floats:
+    """The mean of a patch in each cell, channels first. The outermost lie on the border."""
     rows, columns = (
-        np.linspace(0, side - 1, -(-side // step)).round().astype(int) for side in pixels.shape[:2]
+        (
+            np.linspace(0, side - 1, -(-side // step)).round()
+            + np.arange(patch)[:, None]
+            - patch // 2
+        )
+        .clip(0, side - 1)
+        .astype(int)
+        for side in pixels.shape[:2]
     )
-    return pixels[rows].take(columns, axis=1).transpose(2, 0, 1).astype(np.float32, order="C")
+    patches = pixels[rows].take(columns, axis=2).sum(axis=0, dtype=np.uint16).sum(axis=1)
+    return patches.transpose(2, 0, 1).astype(np.float32, order="C") / patch**2
 
 
-def _halve(planes: Floats) -> Floats:
-    for axis in (1, 2):
-        second = np.minimum(np.arange(1, planes.shape[axis] + 1, 2), planes.shape[axis] - 1)
-        planes = planes.take(np.arange(0, planes.shape[axis], 2), axis) + planes.take(second, axis)
-    return planes / 4
+def _enlarge(planes: Floats | Mask, shape: tuple[int, ...]) -> Floats:
+    down, across = map(_interpolation, planes.shape[1:], shape)
+    return down @ planes.astype(np.float32) @ across.T
 
 
-def _double(cells: NDArray[np.generic], shape: tuple[int, ...]) -> NDArray[np.generic]:
-    return cells.repeat(2, axis=-1).repeat(2, axis=-2)[..., : shape[0], : shape[1]]
+@lru_cache(maxsize=16)
+def _interpolation(before: int, after: int) -> Floats:
+    distances = np.abs(np.linspace(0, before - 1, after)[:, None] - np.arange(before))
+    return np.maximum(0, 1 - distances).astype(np.float32)
 
 
 def _smooth(pixels: Bytes, size: int) -> Bytes:
@@ -117,12 +130,12 @@ def _thresholds(contrast: Floats, floor: float) -> Floats:
     for row, level in enumerate(levels[:, owners]):
         cut = (low <= level) & (level < high)
         length = np.maximum(1, np.bincount(owners, cut, count + 1))
-        is_crisp = cut & (high - low > 0.5 * half[owners])
-        crispness[row] = np.bincount(owners, is_crisp, count + 1) / length - 0.025 * row
+        is_crisp = cut & (high - low > 0.5 * level)
+        crispness[row] = np.bincount(owners, is_crisp, count + 1) / length
         jumps[row] = np.bincount(owners, (high - low) * cut, count + 1) / length
-    best = crispness.argmax(axis=0), np.arange(count + 1)
+    best = (crispness > crispness.max(axis=0) - 0.07).argmax(axis=0), np.arange(count + 1)
     chosen = levels[best]
-    is_object = (jumps[best] > np.maximum(0.3 * half, floor)) & (half > 0.7 * floor)
+    is_object = (jumps[best] > np.maximum(0.3 * half, 0.8 * floor)) & (half > 0.62 * floor)
     usual = chosen[is_object].max(initial=1.5 * floor)
     is_object &= half > 0.2 * usual
     chosen = np.where(is_object, chosen, np.maximum(usual, 4 * half))
