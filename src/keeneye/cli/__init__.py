@@ -10,7 +10,18 @@ import click
 
 from keeneye.errors import KeeneyeError
 
-_COMMANDS = ("detect", "crop", "redact", "train", "evaluate")
+_COMMANDS = (
+    "detect",
+    "crop",
+    "redact",
+    "train",
+    "evaluate",
+    "skin",
+    "measure",
+    "learn",
+    "recognize",
+    "read",
+)
 
 
 class _LazyGroup(click.Group):

@@ -32,7 +32,7 @@ def halve(model: ModelFile, source: Pixels, target: Pixels) -> None:
 
 
 class Pyramid:
-    """`levels` starts with the picture; `packed` holds its half, with all smaller ones beside it."""
+    """`levels` starts with the picture; `packed` holds its half, with the rest beside that."""
 
     def __init__(self, model: ModelFile, rgb: Pixels) -> None:
         self._places = places = _pack(rgb.shape[1], rgb.shape[0])

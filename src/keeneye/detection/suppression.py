@@ -22,7 +22,7 @@ def suppress(
     than `nesting` of the smaller one.
     """
     kept: list[int] = []
-    # Survivors are filed under the squares that they touch, so a crowd costs far less than all pairs.
+    # Survivors are filed under the squares that they touch: a crowd costs far less than all pairs.
     filed: dict[Square, list[int]] = defaultdict(list)
 
     def repeats(row: int, others: list[int]) -> bool:
