@@ -1,9 +1,9 @@
 """Eye and mouth maps (Hsu, Abdel-Mottaleb and Jain), and the triangle that their peaks form."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from keeneye.color.filters import close, dilate, erode, gaussian_matrix
@@ -71,7 +71,7 @@ def face_crops(image: Image.Image, boxes: Floats) -> RGB:
     """The boxes, which must lie within the picture, at the size that is searched."""
     crops = np.empty((len(boxes), _HEIGHT, _WIDTH, 3), np.uint8)
     for crop, box in zip(crops, boxes.tolist(), strict=True):
-        crop[:] = image.resize((_WIDTH, _HEIGHT), Image.Resampling.BILINEAR, tuple(box))
+        crop[:] = np.asarray(image.resize((_WIDTH, _HEIGHT), Image.Resampling.BILINEAR, tuple(box)))
     return crops
 
 
@@ -127,7 +127,7 @@ def _eye_maps(planes: Floats) -> Floats:
     reach = _reach(luma)
     chroma = (_scaled(blue**2) + _scaled((255 - red) ** 2) + _scaled(blue / red)) / 3
     contrast = dilate(luma, reach) / (erode(luma, reach) + 1)
-    return _scaled(close(_scaled(chroma) * _scaled(contrast), reach)) / 255
+    return _scaled(close(_scaled(chroma) * _scaled(contrast), reach), 1)
 
 
 def _mouth_maps(planes: Floats) -> Floats:
@@ -135,13 +135,13 @@ def _mouth_maps(planes: Floats) -> Floats:
     square, ratio = _scaled(red**2), _scaled(red / blue)
     means = [term.mean(axis=(1, 2), keepdims=True) for term in (square, ratio)]
     eta = 0.95 * means[0] / (means[1] + 1e-9)
-    return _scaled(close(square * (square - eta * ratio) ** 2, _reach(red))) / 255
+    return _scaled(close(square * (square - eta * ratio) ** 2, _reach(red)), 1)
 
 
-def _scaled(maps: Floats) -> Floats:
-    """Each map stretched to 0..255."""
+def _scaled(maps: NDArray[Any], top: int = 255) -> Floats:
+    """Each map stretched to run from 0 to `top`."""
     raised = maps - maps.min(axis=(1, 2), keepdims=True)
-    return raised / np.maximum(raised.max(axis=(1, 2), keepdims=True), 1e-9) * 255
+    return raised / np.maximum(raised.max(axis=(1, 2), keepdims=True), 1e-9) * top
 
 
 def _reach(maps: Floats) -> int:

@@ -70,8 +70,8 @@ def train_skin_from_swatches(
     anything = rng.uniform(0, 256, (4 * count, 3))
     grey = rng.uniform(0, 256, (len(anything), 1))
     muted = grey + (anything - grey) * rng.random(grey.shape) ** 2  # as most things are
-    parts = [shaded, muted, _drawn(_several(others, "others"), count, rng)]
-    colours = np.concatenate(parts).clip(0, 255).astype(np.uint8)
+    given = _drawn(_several(others, "others"), count, rng)
+    colours = np.concatenate([shaded, muted, given]).clip(0, 255).astype(np.uint8)
     return fit(colours, np.arange(len(colours)) < len(skin))
 
 

@@ -53,4 +53,4 @@ class Network(NamedTuple):
 
 
 def chances(logits: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(logits / 2)
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)

@@ -27,7 +27,7 @@ _STEP = 2 ** (1 / 3)  # between the sizes searched
 _LEAST_CONTRAST = 0.06  # how much more skin a region must have than its surroundings
 _PROMISING = -4.5  # the logit that a region's shape needs
 _SMALLEST = 16  # pixels; below this there are no eyes to see
-_AT_ONCE = 128
+_AT_ONCE = 32  # regions, whose maps then stay in the cache
 # Where a face is sampled, if its eyes are at (0, 0) and (1, 0) and its mouth at (0.5, 1).
 _PROBES = np.array(
     [
@@ -111,7 +111,8 @@ def regions(skin: Floats, min_size: float) -> Iterator[tuple[Floats, Floats]]:
         whole = _sums(shares, _HEIGHT + 2 * _MARGIN, _WIDTH + 2 * _MARGIN)
         face = _sums(shares[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN], _HEIGHT, _WIDTH)
         neck = _sums(shares[_MARGIN + _HEIGHT :, _MARGIN:-_MARGIN], _MARGIN, _WIDTH)
-        contrast = (face - 0.8 * (whole - face - neck)) / (_WIDTH * _HEIGHT)
+        around = whole - face - neck
+        contrast = np.asarray((face - 0.8 * around) / (_WIDTH * _HEIGHT), np.float32)
         y, x = ((contrast > _LEAST_CONTRAST) & (contrast == dilate(contrast, 1))).nonzero()
         boxes = np.column_stack([x, y, x + _WIDTH, y + _HEIGHT]) - 1
         boxes = boxes * np.tile(np.divide((width, height), size), 2)
