@@ -18,7 +18,7 @@ from keeneye.color.pictures import GREY, is_grey
 from keeneye.color.skin import FIXED_METHODS, check_method, skin_probability
 from keeneye.color.spaces import rgb_to_ycbcr
 from keeneye.detection.boxes import Floats, centres_and_sides, corners
-from keeneye.detection.finder import Candidates, Finder, Pixels, Traits
+from keeneye.detection.finder import Candidate, Finder, Pixels, Traits, candidates_of
 from keeneye.errors import MediaError
 
 _WIDTH, _HEIGHT = 8, 10  # of a face, in cells of the skin map
@@ -79,16 +79,16 @@ class SkinFinder(Finder):
     def reduction(self, min_size: float) -> int:
         return 1 << max(0, math.floor(math.log2(min_size / 48)))
 
-    def find(self, rgb: Pixels, min_size: float) -> Candidates:
+    def find(self, rgb: Pixels, min_size: float) -> list[Candidate]:
         if is_grey(rgb):
             raise MediaError(GREY)
         judges = _shipped_judges()
         skin = skin_probability(rgb, self._method, model=self._model)
         boxes, logits = promising_regions(skin, min_size, judges.shape)
         if not self._checks:
-            return Candidates.of(boxes, logits)
+            return candidates_of(boxes, logits)
         boxes, points, clues = look_closer(rgb, boxes, logits)
-        return Candidates.of(boxes, judges.triangle.logits(clues), points)
+        return candidates_of(boxes, judges.triangle.logits(clues), points)
 
 
 def regions(skin: Floats, min_size: float) -> Iterator[tuple[Floats, Floats]]:
