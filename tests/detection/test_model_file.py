@@ -42,7 +42,7 @@ def foreign():
         (foreign(), "not a keeneye detector"),
         (CONTENT[:-1000], "cut short"),
         (CONTENT[:99_999] + bytes([CONTENT[99_999] ^ 1]) + CONTENT[100_000:], "checksum"),
-        (CONTENT.replace(b"format 0001", b"format 0002"), "format 2 by a newer keeneye"),
+        (CONTENT[:-19] + b"0099" + CONTENT[-15:], "format 99 by a newer keeneye"),
         (seal(b"no graph"), "cannot be loaded"),
         (seal(foreign()), "cannot be loaded"),
     ],

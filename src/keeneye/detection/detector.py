@@ -71,7 +71,7 @@ class Detector:
         width, height = picture.width, picture.height
         settings = self._finder.settings
         if self._min_size is None:
-            min_size, cutoff = settings.min_size, 0.0
+            min_size, cutoff = max(settings.min_size, settings.min_share * min(width, height)), 0.0
         else:
             pixels, share = self._min_size
             # A percentage is there to buy speed: on a small picture it must not cost any.

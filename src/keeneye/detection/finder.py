@@ -29,6 +29,8 @@ class Traits:
     landmark_names: tuple[str, ...]
     min_size: float
     """The longer side, in pixels, of the smallest object looked for by default."""
+    min_share: float = 0.0
+    """So is this share of the picture's shorter side, where that is more."""
     overlap: float
     """Boxes of one class with a larger IoU are the same object."""
     nesting: float

@@ -23,7 +23,7 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_MODEL_BYTES = 64 << 20
 SHIPPED = Path(__file__).parent / "models"
 CLASSICAL = {
@@ -57,6 +57,8 @@ class Settings(Traits):
     """How many times the object's size the verifier sees."""
     crop_size: int
     proposal_threshold: float = 0.25
+    coarse_from: float = 20
+    """Objects of this size, in pixels, are left to the scan of the halved picture."""
     hint_threshold: float | None = None
     """If set, the full-size picture is scanned only near small proposals with this score."""
 

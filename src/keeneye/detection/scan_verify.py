@@ -24,7 +24,6 @@ _FINE_HANDICAP = 0.3  # a logit: the shallow head raises more false alarms
 _EAGERNESS = 0.7  # scales the scanner's threshold
 _CROPS_AT_ONCE = 64
 _MOVED, _PROMISING = 0.1, -1.0  # a share of the box's size; a logit of the verifier
-_COARSE_FROM = 20  # large enough to find in the halved picture
 _FINE_FROM = 8  # below this size the picture is enlarged first
 _HINT_SIZE = 18
 
@@ -53,7 +52,9 @@ class ScanVerify(Finder):
         return ScanVerify(model, self.threads)
 
     def reduction(self, min_size: float) -> int:
-        return 1 << max(0, math.floor(math.log2(min_size * self._squareness / _COARSE_FROM)))
+        return 1 << max(
+            0, math.floor(math.log2(min_size * self._squareness / self.settings.coarse_from))
+        )
 
     def find(self, rgb: Pixels, min_size: float) -> list[Candidate]:
         smallest = min_size * self._squareness
@@ -77,7 +78,7 @@ class ScanVerify(Finder):
         height, width = rgb.shape[:2]
         margin = int(geometry.COARSE.largest)
         rows = max(8 * margin, 4 * BAND // width)
-        found = [] if height <= rows else self._find(rgb, _COARSE_FROM)
+        found = [] if height <= rows else self._find(rgb, self.settings.coarse_from)
         for top in range(0, height, rows):
             start = max(0, top - margin)
             strip = Image.fromarray(rgb[start : top + rows + margin])
@@ -106,7 +107,7 @@ class ScanVerify(Finder):
 
     def _scan(self, pyramid: Pyramid, smallest: float) -> list[Proposal]:
         model, lowest, threshold = self.model, self._lowest_logit, self.settings.hint_threshold
-        if smallest >= _COARSE_FROM:
+        if smallest >= self.settings.coarse_from:
             return scan_coarse(model, pyramid, lowest, self.threads)
         # Whoever asks for smaller objects than usual wants the whole picture searched.
         if threshold is None or smallest < self.settings.min_size * self._squareness:

@@ -2,7 +2,6 @@
 
 import json
 import zlib
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,14 @@ from keeneye.errors import ModelError
 from keeneye.training.mining import Mistakes
 from keeneye.training.record import Round
 from keeneye.training.run import Run
+
+# Saved checkpoints hold the fingerprint, so what goes into it must never change. The shipped
+# model does change, so it always counts as that of the first release.
+_SETTINGS = (
+    *("class_names", "landmark_names", "min_size", "aspect", "context", "crop_size"),
+    *("overlap", "nesting", "proposal_threshold", "calibration", "threshold"),
+)
+_FIRST_FACE_LENGTH, _FIRST_FACE_CHECKSUM = 989_910, 0xD18B7455
 
 
 def save(run: Run, path: Path) -> None:
@@ -61,9 +68,14 @@ def resume(run: Run, path: Path) -> None:
 def _fingerprint(run: Run) -> int:
     objects, schedule = run.store.objects, run.schedule
     names = [picture.path.name for picture in run.validation.pictures]
-    options = [asdict(run.settings), names, run.seed, schedule.seconds, schedule.steps]
+    settings = {name: getattr(run.settings, name) for name in _SETTINGS}
+    options = [settings, names, run.seed, schedule.seconds, schedule.steps]
     labels = (objects.first, objects.centres, objects.sides, objects.class_id)
-    start = run.initial.content if run.initial else b""
-    return zlib.crc32(
-        b"".join([json.dumps(options).encode(), *map(np.ndarray.tobytes, labels), start])
+    checksum = zlib.crc32(
+        b"".join([json.dumps(options).encode(), *map(np.ndarray.tobytes, labels)])
     )
+    if run.initial and run.initial.name == "face":
+        # A checksum can be extended over bytes of which only the length and checksum are known.
+        zeros = bytes(_FIRST_FACE_LENGTH)
+        return zlib.crc32(zeros, checksum) ^ zlib.crc32(zeros) ^ _FIRST_FACE_CHECKSUM
+    return zlib.crc32(run.initial.content if run.initial else b"", checksum)
