@@ -6,10 +6,8 @@ from make_parts import PARTS, STAR, mask, polygon, toothed
 from skimage import measure
 
 from keeneye.errors import SettingError
-from keeneye.shapes import find_blobs
-from keeneye.shapes.features import feature_vector
-from keeneye.shapes.parts import part_graph
-from keeneye.shapes.primitives import outline_string, outline_strings
+from keeneye.shapes import feature_vector, find_blobs, outline_string, part_graph
+from keeneye.shapes.primitives import outline_strings
 from keeneye.shapes.silhouette import signed_area, silhouette
 from keeneye.shapes.tracing import trace
 

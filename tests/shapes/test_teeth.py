@@ -88,6 +88,14 @@ def test_a_gear_on_clutter():
     assert gear.box == pytest.approx((30, 30, 230, 230), abs=3)
 
 
+def test_a_tooth_hidden_among_clutter_is_unclear_and_not_missing():
+    ground = Image.new("RGB", SIZE, "white")
+    ImageDraw.Draw(ground).polygon([(0, 30), (140, 130), (30, 259)], "black")
+    picture = render([Wheel(24, 130, 130, 100, colour=(0, 140, 160))], SIZE, ground)
+    ImageDraw.Draw(picture).rectangle([0, 130, 45, 153], "black")
+    assert [(blob.teeth, blob.defects) for blob in gears(picture)] == [(24, None)]
+
+
 @pytest.mark.parametrize("sides", [4, 6, 10, 12, 200])
 def test_polygons_and_discs_have_no_teeth(sides):
     picture = Image.new("L", SIZE)

@@ -32,8 +32,9 @@ def draw_blobs(page: Page, blobs: Sequence["Blob"], teeth: bool) -> Page:
             tips = np.array([(tooth.x, tooth.y) for tooth in blob.gear.teeth])
             _dot(page, tips, weight + 1, _TIP)
             reach = max(6, 3 * blob.gear.tips.radius / len(tips))
+            some_whole = any(tooth.state == "whole" for tooth in blob.gear.teeth)
             for tooth in blob.gear.teeth:
-                if tooth.state not in ("whole", "unclear"):
+                if tooth.state != "whole" and some_whole:
                     boxes.append(
                         (tooth.x - reach, tooth.y - reach, tooth.x + reach, tooth.y + reach)
                     )

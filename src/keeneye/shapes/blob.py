@@ -63,9 +63,9 @@ class Blob:
 
     @cached_property
     def _holed(self) -> tuple[Mask, int]:
-        areas, wide = self._edges[1][1:], _WIDE_HOLE * self._raw.size
-        if (areas >= max(self._least_hole, wide)).all():
-            return self._raw, len(areas)
+        enclosed, wide = self._edges[1][1:], _WIDE_HOLE * self._raw.size
+        if (enclosed >= max(self._least_hole, wide)).all():
+            return self._raw, len(enclosed)
         labels = label_gaps(self._raw)
         inside = np.flatnonzero(labels > 1)
         owners = labels.flat[inside]

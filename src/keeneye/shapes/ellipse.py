@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Places = NDArray[np.complex128]
-Numbers = NDArray[np.float64]
+Numbers = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True)

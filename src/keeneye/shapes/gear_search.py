@@ -47,7 +47,7 @@ def search_gears(pixels: Bytes, foreground: Mask, known: list[Ellipse]) -> list[
     """The gears outside the `known` ones."""
     image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
     factor = max(1, round(max(image.size) / _SIDE))
-    small = np.atleast_3d(image.reduce(factor)).astype(np.float32)
+    small = np.atleast_3d(np.asarray(image.reduce(factor))).astype(np.float32)
     objects = foreground[::factor, ::factor]
     edges = _edges(small)
     regions = [
@@ -97,15 +97,16 @@ def search_gears(pixels: Bytes, foreground: Mask, known: list[Ellipse]) -> list[
         ):
             kept.append(seen)
     wheels = [*known, *(seen.tips for seen in kept)]
-    return [seen._replace(gear=_apart_from(seen.gear, wheels)) for seen in kept]
+    return [seen._replace(gear=_with_doubts(seen.gear, wheels)) for seen in kept]
 
 
-def _apart_from(gear: Gear, wheels: list[Ellipse]) -> Gear:
-    """A tooth in mesh with another wheel cannot be judged."""
+def _with_doubts(gear: Gear, wheels: list[Ellipse]) -> Gear:
+    """A tooth in mesh cannot be judged, and clutter of a tooth's colour looks like damage."""
     others = [wheel for wheel in wheels if wheel is not gear.tips]
     teeth = (
         replace(tooth, state="unclear")
-        if any(abs(wheel.to_circle(complex(tooth.x, tooth.y))) < 1.05 for wheel in others)
+        if tooth.state != "whole"
+        or any(abs(wheel.to_circle(complex(tooth.x, tooth.y))) < 1.05 for wheel in others)
         else tooth
         for tooth in gear.teeth
     )

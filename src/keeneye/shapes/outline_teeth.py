@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from keeneye.shapes.background import Mask
 from keeneye.shapes.ellipse import Ellipse, Numbers, Places, fit_ellipse, robust_fit
 from keeneye.shapes.gear import (
     CUT_OFF,
@@ -95,7 +96,7 @@ def _rhythm(radii: Numbers, about: float) -> Rhythm | None:
 
 def _fold(radii: Numbers, rhythm: Rhythm) -> tuple[Numbers, Numbers]:
     """Angles and radii with a row for each tooth, from gap to gap."""
-    angles = rhythm.angle_at(np.arange(rhythm.count)[:, None] + _PHASES)
+    angles = rhythm.angle_at(np.arange(float(rhythm.count))[:, None] + _PHASES)
     return angles, np.interp(angles, turn(len(radii)), radii, period=2 * np.pi)
 
 
@@ -169,7 +170,7 @@ def _likeness(shapes: Numbers, usual: Numbers) -> Numbers:
     return shapes @ usual / (np.linalg.norm(shapes, axis=1) * np.linalg.norm(usual) + 1e-9)
 
 
-def _longest_run(flags: np.typing.NDArray[np.bool_]) -> int:
+def _longest_run(flags: Mask) -> int:
     """Round the circle."""
     others = np.flatnonzero(~flags)
     return int(np.diff(others, append=others[0] + len(flags)).max()) - 1

@@ -43,5 +43,5 @@ def outer_edge(mask: Mask) -> Places:
     return points[: starts[1]]
 
 
-def _stretches(flags: Mask) -> list[list[int]]:
+def _stretches(flags: Mask | np.bool_) -> list[list[int]]:
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()

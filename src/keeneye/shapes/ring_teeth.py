@@ -53,7 +53,7 @@ class _View:
         self.size = image.size
         self._origin = complex(left, top)
         self._factor = int(np.ceil(around.major / _LARGEST_RADIUS))
-        pixels = np.atleast_3d(image.reduce(self._factor, (left, top, right, bottom)))
+        pixels = np.atleast_3d(np.asarray(image.reduce(self._factor, (left, top, right, bottom))))
         self._planes = pixels.transpose(2, 0, 1).astype(np.float32, order="C")
 
     def unroll(self, ring: Ellipse, radii: Numbers) -> Floats:
@@ -96,7 +96,7 @@ def _follow(ring: Ellipse, radii: Numbers, energy: Floats) -> Ellipse | None:
 
 def _verify(view: _View, strip: Floats, ring: Ellipse, radii: Numbers, about: float) -> Gear | None:
     """None if this ring settles nothing; a gear without a count if it is no gear."""
-    found = {}
+    found: dict[int, Rhythm] = {}
     for row in (8, 6, 10, 7, 9, 5, 11, 4, 12):
         if row == 5 and not found:
             return None

@@ -4,7 +4,7 @@ Everything is decided on a grid of samples. The full picture is only compared wi
 """
 
 import math
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -45,13 +45,13 @@ def background_bounds(pixels: Bytes) -> Bounds:
     step = max(1, round(math.sqrt(height * width / _SAMPLES)), max(height, width) // 1000)
     samples = _sample(pixels, step)
     coarse, seen = fit_background(_sample(pixels, 2 * step, min(step, 3)))
-    background, seen = _enlarge(coarse, samples.shape[1:]), _enlarge(seen[None], samples.shape[1:])
+    background, view = _enlarge(coarse, samples.shape[1:]), _enlarge(seen[None], samples.shape[1:])
     light = background.mean(axis=0) + 40
     # Where there is half the light, an object stands out half as much.
     gain = np.maximum(light / light.mean(), 0.2)
     distance = np.abs(samples - background).max(axis=0)
     # Between cells of background there may still be objects, so only the quieter ones count.
-    quiet = seen[0] >= min(0.99, seen.max())
+    quiet = view[0] >= min(0.99, view.max())
     noise = quantile(distance[quiet], 0.5)
     smoothing = 1 if noise < 3.5 else 3 if noise < 12 else 5
     if smoothing > 1:
@@ -95,8 +95,8 @@ def _smooth(pixels: Bytes, size: int) -> Bytes:
         return pixels
     height, width, _ = pixels.shape
     padded = np.pad(pixels, [(size // 2,) * 2] * 2 + [(0, 0)], "edge").astype(np.uint16)
-    columns = sum(padded[shift : shift + height] for shift in range(size))
-    total = sum(columns[:, shift : shift + width] for shift in range(size))
+    columns = reduce(np.add, (padded[shift : shift + height] for shift in range(size)))
+    total = reduce(np.add, (columns[:, shift : shift + width] for shift in range(size)))
     return ((total + size**2 // 2) // size**2).astype(np.uint8)
 
 
