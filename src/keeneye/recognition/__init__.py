@@ -1,45 +1,34 @@
 """Describe, then decide: learning classes from examples, recognising objects, reading digits."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from keeneye.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from keeneye.batch.digit_reading import read_digit_files
-    from keeneye.batch.learning import learn
-    from keeneye.batch.recognizing import recognize
-    from keeneye.recognition.digits.reader import read_digits
-    from keeneye.recognition.digits.reading import Reading
-    from keeneye.recognition.recognizer import Recognition, Recognizer
-    from keeneye.recognition.rules import Rules
+    from keeneye.batch.digit_reading import read_digit_files as read_digit_files
+    from keeneye.batch.learning import learn as learn
+    from keeneye.batch.recognizing import recognize as recognize
+    from keeneye.recognition.digits.glyphs import classify_glyph as classify_glyph
+    from keeneye.recognition.digits.glyphs import classify_glyphs as classify_glyphs
+    from keeneye.recognition.digits.glyphs import glyph_bitmap as glyph_bitmap
+    from keeneye.recognition.digits.reader import read_digits as read_digits
+    from keeneye.recognition.digits.reading import Reading as Reading
+    from keeneye.recognition.recognizer import Recognition as Recognition
+    from keeneye.recognition.recognizer import Recognizer as Recognizer
+    from keeneye.recognition.rules import Rules as Rules
 
-# Names load on first use, so that each job imports only the libraries that it needs.
-_HOMES = {
-    "Reading": "recognition.digits.reading",
-    "Recognition": "recognition.recognizer",
-    "Recognizer": "recognition.recognizer",
-    "Rules": "recognition.rules",
-    "learn": "batch.learning",
-    "read_digit_files": "batch.digit_reading",
-    "read_digits": "recognition.digits.reader",
-    "recognize": "batch.recognizing",
-}
-__all__ = [
-    "Reading",
-    "Recognition",
-    "Recognizer",
-    "Rules",
-    "learn",
-    "read_digit_files",
-    "read_digits",
-    "recognize",
-]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'keeneye.recognition' has no attribute {name!r}")
-    return getattr(import_module(f"keeneye.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+_load, __dir__, __all__ = lazy_names(
+    __name__,
+    {
+        "batch.digit_reading": ["read_digit_files"],
+        "batch.learning": ["learn"],
+        "batch.recognizing": ["recognize"],
+        "recognition.digits.glyphs": ["classify_glyph", "classify_glyphs", "glyph_bitmap"],
+        "recognition.digits.reader": ["read_digits"],
+        "recognition.digits.reading": ["Reading"],
+        "recognition.recognizer": ["Recognition", "Recognizer"],
+        "recognition.rules": ["Rules"],
+    },
+)
+if not TYPE_CHECKING:
+    __getattr__ = _load
