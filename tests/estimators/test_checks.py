@@ -1,9 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator
 
 from keeneye.errors import LabelError, SettingError
-from keeneye.estimators import check_labels, check_number, check_samples, class_indices
+from keeneye.estimators import check_labels, check_number, check_samples, check_seed, class_indices
 
 
 @pytest.mark.parametrize(
@@ -15,6 +16,9 @@ from keeneye.estimators import check_labels, check_number, check_samples, class_
         (np.array([[1e200]]), np.float64, "1e.200 in row 0, column 0: scale it down"),
         (np.array([[1e60]]), np.float32, "scale it down"),
         (np.ma.masked_equal([[1, -999]], -999), np.float64, "masked"),
+        ([["1", "2"], ["3", "4,5"]], np.float64, "'4,5' in row 1, column 1"),
+        (pd.DataFrame({"size": [1, 2], "lot": ["7", "n/a"]}), np.float64, "row 1, column 'lot'"),
+        (pd.DataFrame({"size": [1], "day": pd.Timestamp(0)}), np.float64, "row 0, column 'day'"),
     ],
 )
 def test_unusable_samples(samples, dtype, cause):
@@ -26,6 +30,21 @@ def test_unusable_samples(samples, dtype, cause):
 def test_a_missing_label_is_no_class(labels):
     with pytest.raises(LabelError, match="row 1"):
         check_labels(labels, 2)
+
+
+def test_a_masked_label_is_no_class():
+    with pytest.raises(LabelError, match="masked"):
+        check_labels(np.ma.masked_equal([1, -999], -999), 2)
+
+
+def test_labels_may_be_strings_of_any_length():
+    assert check_labels(np.array(["a", "bc"], "T"), 2).tolist() == ["a", "bc"]
+
+
+def test_every_kind_of_seed_repeats():
+    for seed in (int, np.random.RandomState, np.random.default_rng):
+        first, again, other = (check_seed(seed(number)).rand() for number in (1, 1, 2))
+        assert first == again != other
 
 
 @pytest.mark.parametrize("label", [3, "1"])

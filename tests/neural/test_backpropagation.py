@@ -9,11 +9,12 @@ import torch
 from numpy.testing import assert_allclose
 from scipy.special import expit, logit
 
-from keeneye.neural import BackpropClassifier, BackpropRegressor, descent
-from keeneye.neural.descent import Descent, Samples
+from keeneye.neural import BackpropClassifier, BackpropRegressor, descent, online
+from keeneye.neural.descent import Descent
 from keeneye.neural.network import Network
 from keeneye.neural.pruning import saliencies
 from keeneye.neural.restraint import Restraint
+from keeneye.neural.samples import Samples
 
 COSTS = [
     ("softmax", True),
@@ -153,3 +154,12 @@ def test_saliency_is_the_curvature_where_the_targets_are_met():
             curvature = np.dot([1, -2, 1], [*nudged_costs(network, data, layer, at, 1e-4)]) / 1e-8
             expected = curvature * network.weights[layer][at] ** 2 / 2
             assert found[at] == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_cached_kernel_depends_on_both_source_files():
+    def key(version):
+        kernel = online._compile(version)
+        return kernel._cache._index_key((), kernel.targetctx.codegen())
+
+    assert key(1) == key(1) != key(2)
+    assert online._kernel.py_func.__code__.co_filename == online.__file__

@@ -223,6 +223,13 @@ def test_saturation_is_divergence(coding):
         classifier(**TEXTBOOK | {"learning_rate_init": 1000, "output_coding": coding}).fit(X, Y)
 
 
+@pytest.mark.parametrize("activation", ["relu", "sigmoid"])
+@pytest.mark.parametrize("features", [X + 1000, X * 1e-6], ids=["offset", "tiny"])
+def test_learning_nothing_from_unscaled_features_is_an_error(features, activation):
+    with pytest.raises(DivergenceError, match="scale=True"):
+        classifier(scale=False, solver="sgd", activation=activation).fit(features, Y)
+
+
 def test_the_plain_weights_apply_to_raw_samples():
     raw = X * 255 + 40
     model = classifier().fit(raw, Y)
@@ -334,6 +341,12 @@ def test_bad_samples_are_named():
         model.set_weights([np.ones((4, 5)), np.ones((4, 2))], [np.ones(5), np.ones(2)], [0, 1])
     with pytest.raises(LabelError, match="from 0 to 1 for sigmoid"):
         regressor(output_activation="sigmoid").fit(X, Y)
+    with pytest.raises(LabelError, match="NaN or infinity in row 1"):
+        regressor().fit(X[:2], [0, np.nan])
+    with pytest.raises(LabelError, match="masked"):
+        regressor().fit(X[:2], np.ma.masked_equal([1, -999], -999))
+    with pytest.raises(LabelError, match="use BackpropRegressor"):
+        classifier().fit(np.zeros((100_000, 1)), np.arange(100_000))
 
 
 def test_the_sweep_warns_of_too_few_equations():

@@ -29,7 +29,20 @@ def test_a_kohonen_step_follows_the_definition():
         winner = np.unravel_index(((expected - sample) ** 2).sum(2).argmin(), (3, 4))
         pull = 0.05 * np.exp(-((places - winner) ** 2).sum(2) / (2 * 1.5**2))
         expected += pull[..., None] * (sample - expected)
-    np.testing.assert_allclose(model.partial_fit(IRIS[::30]).prototypes_, expected)
+    np.testing.assert_allclose(model.partial_fit(IRIS[::30]).prototypes_, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("unit", "offset"), [(1e-100, 0), (1e100, 0), (1, 1e9)])
+def test_a_map_is_as_good_in_any_unit_and_at_any_offset(unit, offset):
+    moved = IRIS * unit + offset
+    expected = KohonenMap((3, 3)).fit(IRIS).quantization_error(IRIS)
+    found = KohonenMap((3, 3)).fit(moved).quantization_error(moved)
+    assert found / unit == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize("steps", [1, 150, 4200, 10_001])
+def test_a_map_takes_the_steps_asked_for(steps):
+    assert KohonenMap((2, 2), n_steps=steps).fit(IRIS).n_steps_ == steps
 
 
 def test_a_chain_orders_itself_along_a_line():

@@ -5,12 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import check_random_state
 
 from keeneye.classify.distance import PrototypeClassifier
 from keeneye.classify.grouping import class_rows
 from keeneye.compiling import compiled
-from keeneye.estimators import all_or_nothing, check_labelled, check_number
+from keeneye.estimators import all_or_nothing, check_labelled, check_number, check_seed
 from keeneye.estimators.nearest import Floats, read_only
 
 _FOCUS = 8.0  # how quickly a sample's pull fades with its distance from the boundary
@@ -37,7 +36,7 @@ class VectorQuantizationClassifier(PrototypeClassifier, saved_as="vector-quantiz
         check_number("epochs", self.epochs, 0, whole=True)
         check_number("rate", self.rate, 0, 1, above=True)
         samples, classes = check_labelled(self, X, y)
-        random = check_random_state(self.random_state)
+        random = check_seed(self.random_state)
         codebooks = [self._codebook(samples[rows], random) for _, rows in class_rows(classes)]
         prototypes = np.vstack(codebooks)
         owners = np.repeat(np.arange(len(codebooks)), [len(book) for book in codebooks])

@@ -11,6 +11,7 @@ from keeneye.estimators.checks import (  # noqa: E402
     check_labels,
     check_number,
     check_samples,
+    check_seed,
     class_indices,
 )
 from keeneye.estimators.saving import Saveable, load, pack, unpack  # noqa: E402
@@ -23,6 +24,7 @@ __all__ = [
     "check_labels",
     "check_number",
     "check_samples",
+    "check_seed",
     "class_indices",
     "load",
     "pack",

@@ -4,6 +4,7 @@ They hold to scikit-learn's conventions, and hand it everything but plain arrays
 its own checks take longer than the whole prediction.
 """
 
+import datetime
 import functools
 import math
 import numbers
@@ -13,6 +14,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
@@ -61,14 +63,33 @@ def check_samples(
         model.n_features_in_ = X.shape[1]
         given = X
     else:
-        given = validate_data(
-            model, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False
-        )
+        try:
+            given = validate_data(
+                model, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False
+            )
+        except (TypeError, ValueError):
+            _refuse_non_numbers(X)
+            raise
     with np.errstate(over="ignore"):
         samples = np.ascontiguousarray(given, dtype)
     if given.dtype.kind == "f" and not math.isfinite(np.vdot(samples, samples)):
         _refuse_unusable(model, given, _LARGEST[samples.dtype.name])
     return samples
+
+
+def _refuse_non_numbers(X: Any) -> None:
+    """Name the cell of text or the date, which scikit-learn's errors do not."""
+    cells = np.asarray(X, object)
+    for (row, column), cell in np.ndenumerate(cells) if cells.ndim == 2 else ():
+        if isinstance(cell, str | datetime.date | datetime.time | datetime.timedelta):
+            try:
+                float(str(cell))
+            except ValueError:
+                name = X.columns.tolist()[column] if hasattr(X, "columns") else column
+                raise SettingError(
+                    f"X contains {str(cell)!r} in row {row}, column {name!r}: turn that column "
+                    "into numbers, or drop it"
+                ) from None
 
 
 def _refuse_unusable(model: Any, samples: NDArray[Any], largest: float) -> None:
@@ -86,6 +107,10 @@ def check_labels(y: ArrayLike | None, count: int) -> NDArray[Any]:
     """`y` as a flat array of `count` class labels."""
     if y is None:
         raise LabelError("a classifier requires y to be passed, but the target y is None")
+    if np.ma.is_masked(y):
+        raise LabelError("y has masked values: label every sample")
+    if isinstance(y, np.ndarray) and y.dtype.kind == "T":  # scikit-learn knows no StringDType
+        y = y.astype(object)
     labels = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
     if len(labels) != count:
         raise LabelError(f"inconsistent numbers of samples and labels: {count} and {len(labels)}")
@@ -152,6 +177,15 @@ def check_number(
 def check_choice(name: str, value: Any, choices: Collection[str | None]) -> None:
     if not (isinstance(value, str | None) and value in choices):
         raise SettingError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def check_seed(random_state: Any) -> np.random.RandomState:
+    """As scikit-learn's `check_random_state`, but NumPy's newer generators will do too."""
+    if isinstance(random_state, np.random.Generator):
+        return np.random.RandomState(random_state.bit_generator)
+    if not isinstance(random_state, np.random.RandomState | None):
+        check_number("random_state", random_state, 0, 2**32 - 1, whole=True)
+    return cast("np.random.RandomState", check_random_state(random_state))
 
 
 def by_label(setting: Any) -> Any:

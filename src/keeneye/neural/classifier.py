@@ -13,6 +13,8 @@ from keeneye.estimators import all_or_nothing, check_choice, check_labels, class
 from keeneye.neural.backpropagation import Array
 from keeneye.neural.feed_forward import FeedForward
 
+_MOST_TARGETS = 200_000_000  # training takes about 20 bytes for each
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class BackpropClassifier(ClassifierMixin, FeedForward, saved_as="backprop-classifier"):
@@ -95,7 +97,14 @@ class BackpropClassifier(ClassifierMixin, FeedForward, saved_as="backprop-classi
     def _targets(self, y: Any, count: int, reset: bool) -> Array:
         labels = check_labels(y, count)
         if reset:
-            self._set_classes(self.__dict__.pop("_named", np.unique(labels)))
+            classes = self.__dict__.pop("_named", np.unique(labels))
+            units = len(classes) if self.output_coding == "one_hot" else 1
+            if max(count, units) * units > _MOST_TARGETS:
+                raise LabelError(
+                    f"{count:,} samples of {units:,} classes make over {_MOST_TARGETS:,} targets. "
+                    "If y is a quantity, use BackpropRegressor; otherwise partial_fit in parts"
+                )
+            self._set_classes(classes)
         return self.codes_[class_indices(self.classes_, labels)]
 
     def _groups(self, targets: Array) -> Array:

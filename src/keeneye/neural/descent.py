@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,25 +11,18 @@ from keeneye.neural import backpropagation
 from keeneye.neural.backpropagation import SQUARE_MEMORY, Array, Layer, Rule, stack
 from keeneye.neural.network import BLOCK, Network
 from keeneye.neural.restraint import Restraint
+from keeneye.neural.samples import Samples
 from keeneye.neural.settings import Settings
 
 _WORTH_COMPILING = 1000  # online steps
 _WARM_UP = 0.05  # the share of an annealed run in which the rate rises
 _PROGRESS = 0.99  # an error must fall to this share of its best, or it is on a plateau
+_FAIR_INPUT = 30  # the largest value of a set should lie within this factor of 1
 _SATURATING_WEIGHT, _RUNAWAY_WEIGHT = 30, 1e8
 
 
 class DivergenceError(SettingError):
     """Training ran away from the answer."""
-
-
-class Samples(NamedTuple):
-    inputs: Array
-    targets: Array
-    weights: Array
-
-    def take(self, rows: Array) -> "Samples":
-        return Samples(self.inputs[rows], self.targets[rows], self.weights[rows])
 
 
 @dataclass
@@ -44,12 +36,6 @@ class History:
     @property
     def error(self) -> float:
         return (self.held_out_losses or self.losses)[self.best_epoch - 1]
-
-
-def guessing_cost(network: Network, data: Samples) -> float:
-    """The cost of answering every sample with the mean target."""
-    mean = np.average(data.targets, axis=0, weights=data.weights)
-    return float(np.average(network.errors(mean, data.targets), weights=data.weights))
 
 
 class Descent:
@@ -207,7 +193,7 @@ class Descent:
     def _check_outcome(self, at_first: float, probe: Samples) -> None:
         """Too high a rate can also leave finite weights, with every unit dead or saturated."""
         network = self.network
-        at_last, guessing = network.cost(*probe), guessing_cost(network, probe)
+        at_last, guessing = network.cost(*probe), probe.guessing_cost(network)
         if not guessing or at_last < 0.95 * guessing:
             return
         outputs = network.outputs(probe.inputs)
@@ -218,6 +204,12 @@ class Descent:
             or (network.activations[-1] == "sigmoid" and (outputs * (1 - outputs)).max() < 1e-6)
         ):
             raise self._divergence("it overshot, and ended no better than a constant answer")
+        size = float(np.abs(probe.inputs).max())
+        if size and not (self.settings.scale or 1 / _FAIR_INPUT < size < _FAIR_INPUT):
+            raise DivergenceError(
+                "training ended no better than a constant answer, on unscaled features whose "
+                f"largest value is {size:.3g}: set scale=True"
+            )
 
     def _divergence(self, sign: str) -> DivergenceError:
         rate = max(layer.rate for layer in self.layers)

@@ -1,22 +1,24 @@
 """Kohonen's self-organising map."""
 
 import math
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from keeneye.compiling import compiled
 from keeneye.errors import SettingError
-from keeneye.estimators import Saveable, all_or_nothing, check_number, check_samples
-from keeneye.estimators.nearest import Floats, NearestSearch, read_only
+from keeneye.estimators import Saveable, all_or_nothing, check_number, check_samples, check_seed
+from keeneye.estimators.nearest import Floats, NearestSearch, Singles, read_only
 
 _STEPS_PER_UNIT = 100
 _FINAL_RATE = 0.1  # of the first
 _SWEPT = 4  # features in one sweep over the units
+_LARGEST = 1e14  # sums of squares of this still fit in single precision
+_LIFT = 1.0  # or a weight could creep towards zero, and processors crawl on subnormal numbers
 _STEPS_AT_ONCE = 4096  # between chances to interrupt
 
 
@@ -49,9 +51,7 @@ class KohonenMap(Saveable, TransformerMixin, BaseEstimator, saved_as="kohonen-ma
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         samples = check_samples(self, X, reset=True)
         random = self._begin(samples)
-        steps = self._planned_steps()
-        passes = [random.permutation(len(samples)) for _ in range(-(-steps // len(samples)))]
-        return self._train(samples, np.concatenate(passes)[:steps])
+        return self._train(samples, _shuffled(len(samples), self._planned_steps(), random))
 
     @all_or_nothing
     def partial_fit(self, X: ArrayLike, y: None = None) -> Self:
@@ -60,7 +60,7 @@ class KohonenMap(Saveable, TransformerMixin, BaseEstimator, saved_as="kohonen-ma
         samples = check_samples(self, X, reset=first)
         if first:
             self._begin(samples)
-        return self._train(samples, np.arange(len(samples)))
+        return self._train(samples, [np.arange(len(samples))])
 
     def predict(self, X: ArrayLike) -> NDArray[np.intp]:
         """The number of each sample's nearest unit, counting row by row."""
@@ -110,7 +110,7 @@ class KohonenMap(Saveable, TransformerMixin, BaseEstimator, saved_as="kohonen-ma
         for side in self.grid:
             check_number("each side of grid", side, 1, whole=True)
         check_number("the number of units in grid", math.prod(self.grid), 2, 1_000_000)
-        random = check_random_state(self.random_state)
+        random = check_seed(self.random_state)
         self.prototypes_ = samples[random.randint(len(samples), size=self.grid)]
         self.n_steps_ = 0
         return random
@@ -121,23 +121,30 @@ class KohonenMap(Saveable, TransformerMixin, BaseEstimator, saved_as="kohonen-ma
         check_number("n_steps", self.n_steps, 1, whole=True)
         return self.n_steps
 
-    def _train(self, samples: Floats, order: NDArray[np.intp]) -> Self:
+    def _train(self, samples: Floats, orders: Iterable[NDArray[np.intp]]) -> Self:
         check_number("rate", self.rate, 0, 1, above=True)
         check_number("final_radius", self.final_radius, 0, above=True)
         rows, columns, features = self.prototypes_.shape
         first_radius = max(rows / 2, columns / 2, self.final_radius)
-        weights = np.zeros((features + -features % _SWEPT, rows * columns))
-        weights[:features] = self.prototypes_.reshape(-1, features).T
-        for start in range(0, len(order), _STEPS_AT_ONCE):
-            chosen = order[start : start + _STEPS_AT_ONCE]
+        flat, units = self.prototypes_.reshape(-1, features), rows * columns
+        # Single precision is twice as fast. Measured from the middle of the map, and in a unit that
+        # suits the largest value, it is precise enough whatever the offset and size of the samples.
+        largest = max(samples.max(), -samples.min(), np.abs(flat).max(), 1e-280)
+        scale = _LARGEST / largest
+        some = np.sort(flat[:: units // 16 + 1], axis=0)
+        centre = some[len(some) // 2]
+        weights = np.zeros((features + -features % _SWEPT, units), np.float32)
+        weights[:features] = ((flat - centre) * scale + _LIFT).T
+        for chosen in _in_parts(orders):
             steps = self.n_steps_ + np.arange(1, len(chosen) + 1)
             progress = np.minimum(steps / self._planned_steps(), 1)
             # The radius falls fast at first: order comes early, and accuracy takes the rest.
             radii = first_radius * (self.final_radius / first_radius) ** (1 - (1 - progress) ** 2)
             rates = self.rate * (1 - (1 - _FINAL_RATE) * progress)
-            _pull(read_only(samples), chosen, radii, rates, columns, weights)
+            _pull(read_only(samples), centre, scale, chosen, radii, rates, columns, weights)
             self.n_steps_ += len(chosen)
-        self.prototypes_ = weights[:features].T.copy().reshape(rows, columns, features)
+        flat = (weights[:features].T.astype(np.float64, "C") - _LIFT) / scale + centre
+        self.prototypes_ = flat.reshape(rows, columns, features)
         self._restore()
         return self
 
@@ -145,14 +152,28 @@ class KohonenMap(Saveable, TransformerMixin, BaseEstimator, saved_as="kohonen-ma
         self._search = NearestSearch(self.prototypes_.reshape(-1, self.n_features_in_))
 
 
+def _shuffled(count: int, steps: int, random: np.random.RandomState) -> Iterator[NDArray[np.intp]]:
+    """`steps` row numbers in all: pass after pass, each in a new order."""
+    passes = _STEPS_AT_ONCE // count + 1
+    for done in range(0, steps, passes * count):
+        yield np.concatenate([random.permutation(count) for _ in range(passes)])[: steps - done]
+
+
+def _in_parts(orders: Iterable[NDArray[np.intp]]) -> Iterator[NDArray[np.intp]]:
+    for order in orders:
+        yield from np.array_split(order, len(order) // _STEPS_AT_ONCE + 1)
+
+
 @compiled
 def _pull(
     samples: Floats,
+    centre: Floats,
+    scale: float,
     order: NDArray[np.intp],
     radii: Floats,
     rates: Floats,
     columns: int,
-    weights: Floats,
+    weights: Singles,
 ) -> None:
     """`weights` has a column a unit, so that loops over units vectorise however few the features.
 
@@ -160,15 +181,17 @@ def _pull(
     """
     features, units = weights.shape
     rows = units // columns
-    pull, distances, bell = np.zeros(units), np.zeros(units), np.zeros(rows + columns)
-    targets, values = np.zeros(features), np.zeros(features)
+    pull, distances = np.zeros(units, np.float32), np.zeros(units, np.float32)
+    targets, values = np.zeros(features, np.float32), np.zeros(features, np.float32)
+    bell, across = np.zeros(max(rows, columns)), np.zeros(columns, np.float32)
+    bits = distances.view(np.int32)
     for step in range(len(order) + 1):
-        pulling = order[step - 1]
         coming = order[step if step < len(order) else 0]
         for unit in range(units):
             distances[unit] = 0.0
         for feature in range(samples.shape[1]):
-            targets[feature], values[feature] = samples[pulling, feature], samples[coming, feature]
+            targets[feature] = values[feature]
+            values[feature] = (samples[coming, feature] - centre[feature]) * scale + _LIFT
         for first in range(0, features, _SWEPT):
             block = weights[first : first + _SWEPT]
             target = targets[first], targets[first + 1], targets[first + 2], targets[first + 3]
@@ -182,18 +205,21 @@ def _pull(
                 distances[unit] = total
         if step == len(order):
             break
-        winner, least = 0, distances[0]
+        # Floats of one sign are ordered as their bits are, and the least whole number vectorises.
+        least = np.int64(2**63 - 1)
         for unit in range(units):
-            if distances[unit] < least:
-                winner, least = unit, distances[unit]
-        decay, height = math.exp(-0.5 / (radii[step] * radii[step])), 1.0
-        factor = decay
-        for gap in range(rows + columns):  # bell[gap] = decay ** (gap * gap)
-            bell[gap] = height
-            if height > 0:
-                height = height * factor if height * factor > 1e-9 else 0.0
-                factor *= decay * decay
+            least = min(least, np.int64(bits[unit]) << 32 | unit)
+        winner_row, winner_column = divmod(least & 0xFFFFFFFF, columns)
+        factor = math.exp(-0.5 / (radii[step] * radii[step]))
+        height, quickening = 1.0, factor * factor
+        for gap in range(len(bell)):  # a Gaussian, by products
+            bell[gap] = height if height > 1e-9 else 0.0
+            if height > 1e-9:
+                height *= factor
+                factor *= quickening
+        for column in range(columns):
+            across[column] = bell[abs(column - winner_column)]
         for row in range(rows):
-            strength = rates[step] * bell[abs(row - winner // columns)]
+            strength = np.float32(rates[step] * bell[abs(row - winner_row)])
             for column in range(columns):
-                pull[row * columns + column] = strength * bell[abs(column - winner % columns)]
+                pull[np.uint64(row * columns + column)] = strength * across[column]

@@ -1,10 +1,11 @@
 """`train_steps` compiled for one sample a step, where NumPy would spend its time on calls.
 
 Importing Numba and compiling take longer than most fits, so only long online runs come here.
-Numba keys its cache on `backpropagation.py`: touch that file after changing this one.
 """
 
+import zlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,29 @@ from keeneye.neural.backpropagation import (
     times_slope,
 )
 
-_kernel: Any = compiled(shared.train_steps)
+
+def _compile(shared_version: int) -> Any:
+    """Numba renews a cached kernel when its own file changes, or a value that it closes over."""
+
+    def kernel(layers: Any, rule: Rule, per_step: Any) -> None:
+        _ = shared_version
+        shared.train_steps(layers, rule, *per_step)
+
+    return compiled(kernel)
+
+
+_kernel = _compile(zlib.crc32(Path(shared.__file__).read_bytes()))
 _OPTIONS: Any = {name: _kernel.targetoptions[name] for name in ("fastmath", "error_model")}
 _OPTIONS["_nrt"] = False  # nothing here allocates, and counting references doubles the compile time
 
-for _function in (activate, times_slope, momentum_step, adam_step, shared.forward):
+for _function in (
+    activate,
+    times_slope,
+    momentum_step,
+    adam_step,
+    shared.forward,
+    shared.train_steps,
+):
     register_jitable(**_OPTIONS)(_function)
 
 
@@ -41,7 +60,7 @@ def train_steps(layers: Sequence[Layer], rule: Rule, *per_step: Array) -> None:
         for layer in layers
     )
     samples, targets, shares, paces, answers = per_step
-    _kernel(flat, rule, samples[:, 0], targets[:, 0], shares[:, 0], paces, answers[:, 0])
+    _kernel(flat, rule, (samples[:, 0], targets[:, 0], shares[:, 0], paces, answers[:, 0]))
 
 
 def _in_place_of(operation: Callable[..., None]) -> Callable[[Callable[..., None]], None]:

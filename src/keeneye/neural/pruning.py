@@ -6,8 +6,8 @@ import numpy as np
 
 from keeneye.errors import SettingError
 from keeneye.neural.backpropagation import SIGMOID, Array, forward, stack, times_slope
-from keeneye.neural.descent import Samples
 from keeneye.neural.network import BLOCK, Network
+from keeneye.neural.samples import Samples
 
 
 def saliencies(network: Network, data: Samples) -> list[Array]:
@@ -22,10 +22,8 @@ def saliencies(network: Network, data: Samples) -> list[Array]:
             if layer is layers[-1] and network.cross_entropy:
                 bend = times_slope(SIGMOID, layer.outputs, bend)
             else:
-                bend = (
-                    bend
-                    * times_slope(layer.activation, layer.outputs, np.ones_like(layer.outputs)) ** 2
-                )
+                slope = times_slope(layer.activation, layer.outputs, np.ones_like(layer.outputs))
+                bend = bend * slope**2
             curvature += bend @ np.square(layer.inputs).T
             bend = np.square(layer.weights[:, :-1]).T @ bend
     return [each * np.square(w) / 2 for each, w in zip(curvatures, network.weights, strict=True)]

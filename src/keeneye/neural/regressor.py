@@ -53,10 +53,18 @@ class BackpropRegressor(
     def _targets(self, y: Any, count: int, reset: bool) -> Array:
         if y is None:
             raise LabelError("a regressor requires y to be passed, but the target y is None")
-        given = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+        if np.ma.is_masked(y):
+            raise LabelError("y has masked values: fill them in, or drop those samples")
+        given = check_array(
+            y, ensure_2d=False, dtype=np.float64, ensure_all_finite=False, input_name="y"
+        )
         if len(given) != count:
             raise LabelError(f"inconsistent numbers of samples and targets: {count}, {len(given)}")
         targets = given.reshape(count, -1)
+        if not (usable := np.isfinite(targets).all(axis=1)).all():
+            raise LabelError(
+                f"y contains NaN or infinity in row {usable.argmin()}: drop that sample"
+            )
         if reset:
             self.flat_ = given.ndim == 1
         elif targets.shape[1] != len(self.weights_[-1]):

@@ -6,7 +6,6 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from keeneye.errors import SettingError
 from keeneye.estimators import check_choice, check_number
@@ -75,15 +74,9 @@ class Settings:
             check_number("the start of init", self.init[0], -math.inf)
             check_number("the end of init", self.init[1], self.init[0], above=True)
 
-    def _seed(self) -> int:
-        if isinstance(self.random_state, np.random.Generator):
-            return int(self.random_state.integers(2**31))
-        if not isinstance(self.random_state, np.random.RandomState | None):
-            check_number("random_state", self.random_state, 0, 2**32 - 1, whole=True)
-        return int(check_random_state(self.random_state).randint(2**31))
-
     def _hidden(self) -> list[Any]:
-        return list(np.atleast_1d(np.array(self.hidden_layer_sizes, object)))
+        sizes: list[Any] = np.array(self.hidden_layer_sizes, object, ndmin=1).tolist()
+        return [] if sizes == [0] else sizes
 
     def _hidden_activations(self) -> list[str]:
         return _each("activation", self.activation, len(self._hidden()), "hidden layer")

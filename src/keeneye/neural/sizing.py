@@ -56,7 +56,7 @@ def sweep_sizes(
     options = {"return_train_score": True, "return_estimator": True, "error_score": "raise"}
     table = []
     for size in sizes:
-        sized = clone(model).set_params(hidden_layer_sizes=size or ())
+        sized = clone(model).set_params(hidden_layer_sizes=size)
         runs = [
             cross_validate(sized.set_params(random_state=seed), X, y, cv=folds, **options)
             for seed in range(seeds)
