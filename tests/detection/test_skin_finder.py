@@ -2,10 +2,11 @@ import pickle
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageEnhance
 from samples import FACE, portrait
 
 from keeneye import Detector
+from keeneye.color.pictures import is_grey
 from keeneye.color.skin import FIXED_METHODS
 from keeneye.detection.boxes import iou
 from keeneye.detection.skin_finder import SkinFinder
@@ -56,3 +57,25 @@ def test_a_configured_finder_travels_to_other_processes(astronaut):
 def test_adaptive_needs_the_faces_that_are_sought():
     with pytest.raises(SettingError, match="not 'adaptive'"):
         SkinFinder("adaptive")
+
+
+def test_no_frame_of_a_fade_or_of_titles_is_called_grey():
+    muted = np.asarray(ImageEnhance.Color(portrait(128)).enhance(0.3))
+    frames = [
+        (to + (muted - to) / 1.3**step).astype("u1") for to in (0.0, 255.0) for step in range(20)
+    ]
+    for size in (9, 20, 70):
+        card = Image.new("RGB", (320, 240))
+        ImageDraw.Draw(card).text((10, 10), "THE END\nwith many thanks\n" * 4, font_size=size)
+        frames.append(np.asarray(card))
+    assert sum(map(is_grey, frames)) > 8
+    detector = Detector("face-skin")
+    assert not any(detector(frame) for frame in frames if is_grey(frame))
+
+
+def test_a_small_or_dim_grey_face_still_gets_the_message():
+    lone = Image.new("L", (640, 480))
+    lone.paste(portrait().crop(FACE).resize((30, 36)), (200, 200))
+    for grey in (lone, portrait().convert("L").point(lambda level: level // 4)):
+        with pytest.raises(MediaError, match="colour is needed"):
+            Detector("face-skin")(grey)

@@ -18,9 +18,8 @@ _REACH = 1 / 32  # of the morphology, as a share of the face's width
 _PEAKS = 4  # tried for each eye and for the mouth
 # The left eye, the right eye and the mouth of a typical face, as shares of its box.
 USUAL = np.array([[0.28, 0.37], [0.72, 0.37], [0.5, 0.73]], np.float32)
-_DRIFT = np.array(
-    [0.12, 0.08], np.float32
-)  # how far from there they are looked for, across and down
+# How far from there they are looked for, across and down.
+_DRIFT = np.array([0.12, 0.08], np.float32)
 # Usual value and spread of: the eyes' distance, their tilt, the mouth's offset, its drop.
 _SHAPE = np.array([[0.44, 0, 0, 0.36], [0.055, 0.06, 0.07, 0.06]], np.float32)
 _EYE_SIZE, _MOUTH_SIZE = (1.0, 1.5), (1.5, 4.0)  # sigmas in pixels, down and across

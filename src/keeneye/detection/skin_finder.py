@@ -27,6 +27,7 @@ _STEP = 2 ** (1 / 3)  # between the sizes searched
 _LEAST_CONTRAST = 0.06  # how much more skin a region must have than its surroundings
 _PROMISING = -4.5  # the logit that a region's shape needs
 _SMALLEST = 16  # pixels; below this there are no eyes to see
+_FAINT = 24  # grey levels
 _AT_ONCE = 32  # regions, whose maps then stay in the cache
 # Where a face is sampled, if its eyes are at (0, 0) and (1, 0) and its mouth at (0.5, 1).
 _PROBES = np.array(
@@ -81,7 +82,9 @@ class SkinFinder(Finder):
 
     def find(self, rgb: Pixels, min_size: float) -> list[Candidate]:
         if is_grey(rgb):
-            raise MediaError(GREY)
+            if _has_shading(rgb[..., 1]):
+                raise MediaError(GREY)
+            return []
         judges = _shipped_judges()
         skin = skin_probability(rgb, self._method, model=self._model)
         boxes, logits = promising_regions(skin, min_size, judges.shape)
@@ -89,6 +92,16 @@ class SkinFinder(Finder):
             return candidates_of(boxes, logits)
         boxes, points, clues = look_closer(rgb, boxes, logits)
         return candidates_of(boxes, judges.triangle.logits(clues), points)
+
+
+def _has_shading(grey: Pixels) -> bool:
+    """Whether some patch is mostly of middle shades, as any face is.
+
+    The end of a fade and a title card are not, so they do not stop a colour video.
+    """
+    middle = (grey > int(grey.min()) + _FAINT) & (grey < int(grey.max()) - _FAINT)
+    patches = Image.fromarray(middle * np.uint8(255)).reduce(_SMALLEST)
+    return bool(np.max(np.asarray(patches)) > 0.6 * 255)
 
 
 def regions(skin: Floats, min_size: float) -> Iterator[tuple[Floats, Floats]]:
