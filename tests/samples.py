@@ -67,10 +67,10 @@ def write_video(
     with av.open(str(path), "w") as output:
         options = {"crf": "14", "g": "10", "sc_threshold": "0"} if codec == "libx264" else {}
         stream = output.add_stream(codec, rate=25, options=options)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = pix_fmt
+        stream.cctx.height, stream.cctx.width = frames[0].shape[:2]
+        stream.cctx.pix_fmt = pix_fmt
         tick = Fraction(1, 25) if str(path).endswith(".avi") else Fraction(1, 1000)
-        stream.time_base = stream.codec_context.time_base = tick
+        stream.time_base = stream.cctx.time_base = tick
         sound = output.add_stream("aac", rate=8000, layout="mono") if audio else None
         finish = prepare and prepare(output, stream)
         for pixels, time in zip(frames, times, strict=True):

@@ -69,7 +69,7 @@ def test_codecs_keep_size_frames_and_colours(name, codec, pix_fmt, width):
 def test_rotation_depth_and_colour_tags_survive(degrees, flip):
     def tag(_, stream):
         stream.set_display_rotation(degrees, hflip=flip)
-        context = stream.codec_context
+        context = stream.cctx
         context.color_trc, context.color_primaries, context.colorspace = 18, 9, 9
 
     stored = np.rot90(FRAME[:, ::-1] if flip else FRAME, -degrees // 90)
@@ -90,7 +90,7 @@ def test_rotation_depth_and_colour_tags_survive(degrees, flip):
 def test_hdr_light_levels_survive(codec, display, content):
     def grade(_, stream):
         screen = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
-        stream.codec_context.options[f"{codec}-params"] = f"{display}={screen}:{content}=900,300"
+        stream.cctx.options[f"{codec}-params"] = f"{display}={screen}:{content}=900,300"
 
     def levels(path):
         with av.open(str(path)) as container:
@@ -136,8 +136,8 @@ def write_captioned(name, texts):
         for text in texts:
             if name.endswith(".mp4"):
                 stream = output.add_stream("mov_text")
-                stream.codec_context.subtitle_header = b"[Script Info]\n"
-                stream.time_base = stream.codec_context.time_base = tick
+                stream.cctx.subtitle_header = b"[Script Info]\n"
+                stream.time_base = stream.cctx.time_base = tick
                 content = len(text.encode()).to_bytes(2) + text.encode()
             else:
                 cues = io.BytesIO(b"1\n00:00:00,000 --> 00:00:01,000\nx\n")
@@ -172,6 +172,13 @@ def test_subtitles_and_chapters_survive_unless_they_hold_a_position(name, start)
     assert b"48.8577" not in report.outputs[0].read_bytes()
 
 
+def test_titles_that_are_not_utf8_do_not_fail_the_copy():
+    write_captioned("a.mkv", [])
+    Path("a.mkv").write_bytes(Path("a.mkv").read_bytes().replace(b"Arrival", b"Arriv\xe9e"))
+    with av.open(str(redact("a.mkv", 24).outputs[0])) as copy:
+        assert [chapter["metadata"].get("title", "") for chapter in copy.chapters()] == ["", ""]
+
+
 def test_subtitles_that_another_container_cannot_hold_do_not_fail_the_copy():
     write_captioned("a.mkv", ["Hello"])
     assert redact("a.mkv", 24, "b.mp4").error is None
@@ -179,7 +186,7 @@ def test_subtitles_that_another_container_cannot_hold_do_not_fail_the_copy():
 
 def test_interlaced_video_stays_interlaced():
     def interlace(_, stream):
-        stream.codec_context.options["flags"] = "+ildct+ilme"
+        stream.cctx.options["flags"] = "+ildct+ilme"
 
     write_video("a.ts", [FRAME] * 3, prepare=interlace)
     with av.open(str(redact("a.ts", 3).outputs[0])) as container:
@@ -190,9 +197,9 @@ def test_cover_art_further_pictures_and_the_position_are_dropped():
     def add_more(output, _):
         output.metadata["location"] = "+48.8577+002.2950/"
         streams = [output.add_stream(codec, rate=25) for codec in ("mjpeg", "mpeg4")]
-        streams[0].disposition, streams[0].pix_fmt = Disposition.attached_pic, "yuvj420p"
+        streams[0].disposition, streams[0].cctx.pix_fmt = Disposition.attached_pic, "yuvj420p"
         for stream, side in zip(streams, (256, 64), strict=True):
-            stream.width = stream.height = side
+            stream.cctx.width = stream.cctx.height = side
 
         def finish():
             for stream in streams:
@@ -203,7 +210,7 @@ def test_cover_art_further_pictures_and_the_position_are_dropped():
     write_video("a.mp4", [FRAME] * 3, prepare=add_more)
     with av.open("a.mp4") as source, av.open(str(redact("a.mp4", 3).outputs[0])) as copy:
         assert len(source.streams) == 3 and "location" in source.metadata
-        assert [stream.width for stream in copy.streams] == [128]
+        assert [stream.cctx.width for stream in copy.streams] == [128]
         assert "location" not in copy.metadata
 
 

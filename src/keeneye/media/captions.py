@@ -10,7 +10,7 @@ _TEXT_CODECS = ("ass", "mov_text", "subrip", "webvtt")
 # Degrees in any usual notation, the words that go with them, or bytes that are no text.
 _POSITION = re.compile(
     r"\d\.\d{3}|\d,\d{4}|\d\s*°\s*\d|\d\s*°\s*[NSEW]\b|\bGPS|\bG[PN](RMC|GGA)"
-    r"|\b(lat|lon|lng)[a-z]*\s*[:=]|[\0-\x08\x0e-\x1f\ufffd]",
+    r"|\b(lat|lon|lng)[a-z]*\s*[:=]|[\0-\x08\x0e-\x1f\udc80-\udcff\ufffd]",
     re.IGNORECASE,
 )
 
@@ -21,7 +21,7 @@ def harmless_subtitles(video: Video) -> set[int]:
         streams = [
             stream
             for stream in container.streams.subtitles
-            if stream.codec_context and stream.codec_context.codec.canonical_name in _TEXT_CODECS
+            if stream.cctx and stream.cctx.codec.canonical_name in _TEXT_CODECS
         ]
         harmless = {stream.index for stream in streams}
         for packet in container.demux(streams) if streams else ():
@@ -54,7 +54,7 @@ def chapters(container: Any, start: Fraction, end: float) -> list[dict[str, Any]
 
 def _text(packet: Any) -> str:
     content = bytes(packet)
-    if packet.stream.codec_context.codec.canonical_name == "mov_text":
+    if packet.stream.cctx.codec.canonical_name == "mov_text":
         # A length, the text, and then boxes that style it; dashcams append binary data instead.
         end = 2 + int.from_bytes(content[:2])
         is_styled = content[end + 4 : end + 8] in (b"styl", b"hlit", b"hclr", b"tbox", b"encd")

@@ -39,7 +39,7 @@ _ORIENTATIONS = {
 }
 _FULL_RANGE = 2
 
-Packet: TypeAlias = "av.Packet[Any]"
+Packet: TypeAlias = Any  # PyAV's annotations let any packet lack a stream
 
 
 @dataclass(eq=False)
@@ -121,20 +121,17 @@ class Video:
     def opened(self) -> Iterator[tuple[Any, Any]]:
         """The container and its main picture stream."""
         location = f"file:{self.path.absolute()}"
-        with (
-            _reading(self.name),
-            av.open(location, options=_READ_OPTIONS, metadata_errors="replace") as container,
-        ):
+        with _reading(self.name), av.open(location, "r", options=_READ_OPTIONS) as container:
             moving = [
                 stream
                 for stream in container.streams.video
-                if stream.codec_context and not stream.disposition & Disposition.attached_pic
+                if stream.cctx and not stream.disposition & Disposition.attached_pic
             ]
             if not moving:
                 raise MediaError(f"{self.name}: cannot be read: it has no video stream")
-            stream = max(moving, key=lambda stream: stream.width * stream.height)
-            check_size(stream.width, stream.height, self.name)
-            stream.thread_type, stream.thread_count = "AUTO", self.threads
+            stream = max(moving, key=lambda stream: stream.cctx.width * stream.cctx.height)
+            check_size(stream.cctx.width, stream.cctx.height, self.name)
+            stream.cctx.thread_type, stream.cctx.thread_count = "AUTO", self.threads
             yield container, stream
 
     def frames(self) -> Iterator[Frame]:
@@ -246,8 +243,9 @@ def camera_frames(device: str) -> Iterator[Frame]:
     else:
         driver, options = "v4l2", {}
         location = f"/dev/video{device}" if device.isdigit() else device
-    with _reading(f"camera {device}"), av.open(location, format=driver, options=options) as camera:
+    with _reading(f"camera {device}"), av.open(location, "r", driver, options) as camera:
         start = None
+        stored: Any
         for index, stored in enumerate(camera.decode(video=0)):
             start = stored.time if start is None else start
             yield Frame(index, stored.time - start, stored)

@@ -81,7 +81,7 @@ class _Copy:
         self._frames = 0
 
     def add_frame(self, frame: Frame, edit: Callable[[Frame], None]) -> None:
-        frame.stored = frame.stored.reformat(format=self._picture.pix_fmt)
+        frame.stored = frame.stored.reformat(format=self._picture.cctx.pix_fmt)
         edit(frame)
         stored: Any = frame.stored
         stored.pts -= round(self._shift / stored.time_base)
@@ -110,7 +110,7 @@ class _Copy:
 
 def _holds(output: Any, subtitles: Any) -> bool:
     """Whether the output's container takes these subtitles as they are."""
-    codec = subtitles.codec_context.codec.canonical_name
+    codec = subtitles.cctx.codec.canonical_name
     if codec == "mov_text":
         return output.format.name in ("mp4", "mov", "3gp")
     return bool(
@@ -119,7 +119,7 @@ def _holds(output: Any, subtitles: Any) -> bool:
 
 
 def _add_picture_stream(video: Video, stream: Any, output: Any) -> Any:
-    codec = stream.codec_context.codec.canonical_name
+    codec = stream.cctx.codec.canonical_name
     if output.format.name == "webm" and codec != "vp8":
         codec = "vp9"
     elif output.format.name == "asf":
@@ -136,14 +136,14 @@ def _add_picture_stream(video: Video, stream: Any, output: Any) -> Any:
         options = options | {key: ":".join(filter(None, [options.get(key), *light]))}
     rate = stream.guessed_rate or stream.average_rate or 25
     picture = output.add_stream(encoder, rate=rate, options=dict(options))
-    context, first = picture.codec_context, video.first
-    picture.width, picture.height = first.width, first.height
-    picture.pix_fmt = _pixel_format(first, context.codec)
+    context, first = picture.cctx, video.first
+    context.width, context.height = first.width, first.height
+    context.pix_fmt = _pixel_format(first, context.codec)
     picture.time_base = context.time_base = stream.time_base
     context.thread_type, context.thread_count = "FRAME", video.threads
     if stream.sample_aspect_ratio:
         context.sample_aspect_ratio = stream.sample_aspect_ratio
-    if picture.format.is_rgb == first.format.is_rgb:
+    if context.format.is_rgb == first.format.is_rgb:
         for tag in _COLOUR_TAGS:
             setattr(context, tag, getattr(first, tag))
     if codec == "hevc" and output.format.name in ("mp4", "mov"):
