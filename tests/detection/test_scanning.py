@@ -1,18 +1,29 @@
 import numpy as np
 import pytest
-from scipy import ndimage
 
 from keeneye.detection import scanning
 from keeneye.detection.scanning import Proposal
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_peaks_agree_with_a_maximum_filter(seed):
-    rng = np.random.default_rng(seed)
-    scores = rng.integers(100, 140, rng.choice([1, 2, 9, 20], 2), np.uint8)
-    wanted = (scores == ndimage.maximum_filter(scores, 3, mode="constant")) & (scores >= 112)
-    peaks = scanning._peaks(scores.ravel(), scores.shape[1], lowest=-1)
-    assert [[row, column] for row, column, _ in peaks] == np.argwhere(wanted).tolist()
+def peaks(*cells):
+    """Of a map of 3x3 cells, each given by row, column, logit and its box's offset in cells."""
+    codes = np.zeros((3, 3, 5), np.uint8)
+    for row, column, logit, x, y in cells:
+        codes[row, column] = 128 + np.array([16 * logit, 64 * x, 64 * y, 0, 0])
+    return [(row, column) for row, column, _ in scanning._peaks(codes.tobytes(), 3, lowest=-1)]
+
+
+def test_cells_that_point_at_a_likelier_one_give_way():
+    assert peaks((1, 1, 2, 0, 0), (1, 0, 1, 0.9, 0), (2, 2, 0, -0.7, -0.8)) == [(1, 1)]
+
+
+def test_neighbours_with_boxes_of_their_own_both_stay():
+    assert peaks((1, 1, 2, 0, 0), (1, 2, -1, 0.2, 0), (0, 0, -1.5, 0, 0)) == [(1, 1), (1, 2)]
+
+
+def test_a_box_beyond_the_edge_does_not_wrap_round():
+    cells = (0, 2, 0, 1, 0), (1, 0, 2, 0, 0), (0, 1, 0, 0, -1), (2, 1, 2, 0, 1)
+    assert len(peaks(*cells)) == 4
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -29,7 +29,8 @@ def ellipse(tmp_path, monkeypatch):
     dataset, rng = Dataset((picture,), ("egg",), ("left", "right")), np.random.default_rng(0)
     store = PictureStore(dataset.pictures, 1 << 26, rng)
     store.load(math.inf)
-    monkeypatch.setattr(Painter, "cover", lambda *_: None)
+    monkeypatch.setattr(Painter, "cover", lambda *_, **__: None)
+    monkeypatch.setattr("keeneye.training.crops._CROWDED", 0)
     return plan_settings(dataset), Painter(store, plan_augmentation(dataset, store.objects), rng)
 
 

@@ -1,6 +1,7 @@
 """A detector on disk: one ONNX file, with settings in its metadata and a seal at its end."""
 
 import json
+import math
 import os
 import re
 import zlib
@@ -27,7 +28,7 @@ FORMAT_VERSION = 2
 MAX_MODEL_BYTES = 64 << 20
 SHIPPED = Path(__file__).parent / "models"
 CLASSICAL = {
-    "face-classic": ("classic_finder", "ClassicFinder"),
+    "face-classic": ("classic", "ClassicFinder"),
     "face-skin": ("skin_finder", "SkinFinder"),
 }
 """The module and class of each shipped finder that is no ONNX file."""
@@ -61,6 +62,15 @@ class Settings(Traits):
     """Objects of this size, in pixels, are left to the scan of the halved picture."""
     hint_threshold: float | None = None
     """If set, the full-size picture is scanned only near small proposals with this score."""
+    company_threshold: float | None = None
+    """If set, this score is enough for a proposal in a row of likely objects of its size."""
+    mirror_order: tuple[int, ...] | None = None
+    """Which landmark each becomes in a mirror. None unless their names show such a symmetry."""
+
+    @property
+    def squareness(self) -> float:
+        """A typical object's size (the square root of its area) over its longer side."""
+        return math.sqrt(min(self.aspect, 1 / self.aspect))
 
     @classmethod
     def from_mapping(cls, fields: dict[str, Any]) -> Self:

@@ -24,6 +24,8 @@ BAND = 1 << 20
 _HEADS = {Stage.FINE: geometry.FINE, Stage.COARSE: geometry.COARSE}
 _MARGINS = {Stage.FINE: 32, Stage.COARSE: 80}  # how far each head sees beyond a cell
 _LOGIT_STEP, _BOX_STEP = MAP_STEPS[:2].tolist()
+_SHIFTS = [round((byte - MAP_ZERO) * _BOX_STEP) for byte in range(256)]
+_STRETCHES = [math.exp((byte - MAP_ZERO) * _BOX_STEP) for byte in range(256)]
 _AROUND_A_HINT = 32
 
 
@@ -39,6 +41,10 @@ class Proposal(NamedTuple):
     def box(self) -> Box:
         x, y, width, height = self.window
         return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+
+
+def logit_of(chance: float) -> float:
+    return -math.log(1 / chance - 1)
 
 
 def scan_coarse(model: ModelFile, pyramid: Pyramid, lowest: float, threads: int) -> list[Proposal]:
@@ -119,29 +125,31 @@ def _scan_band(
         padded = np.zeros((height, width, 3), np.uint8)
         padded[: bottom - top, : right - left] = pixels
         pixels = padded
-    cells = model.run(stage, pixels.reshape(1, height, -1, 3 * STEM)).reshape(-1, 5)
+    cells = model.run(stage, pixels.reshape(1, height, -1, 3 * STEM))
     codes, typical, found = cells.tobytes(), _HEADS[stage].typical, []
-    for row, column, index in _peaks(cells[:, 0].copy(), width // CELL, lowest):
+    for row, column, index in _peaks(codes, width // CELL, lowest):
         if top + row * CELL in own:
             score, x, y, wide, high = codes[5 * index : 5 * index + 5]
             window = (
                 left + (column + 0.5 + (x - MAP_ZERO) * _BOX_STEP) * CELL,
                 top + (row + 0.5 + (y - MAP_ZERO) * _BOX_STEP) * CELL,
-                typical * math.exp((wide - MAP_ZERO) * _BOX_STEP),
-                typical * math.exp((high - MAP_ZERO) * _BOX_STEP),
+                typical * _STRETCHES[wide],
+                typical * _STRETCHES[high],
             )
             found.append(Proposal((score - MAP_ZERO) * _LOGIT_STEP, window))
     return found
 
 
-def _peaks(scores: Pixels, columns: int, lowest: float) -> Iterator[tuple[int, int, int]]:
-    """Row, column and place of each likely cell of a flat map that no neighbour outscores."""
-    values = scores.tobytes()
-    for index in (scores >= round(lowest / _LOGIT_STEP) + MAP_ZERO).nonzero()[0].tolist():
+def _peaks(codes: bytes, columns: int, lowest: float) -> Iterator[tuple[int, int, int]]:
+    """Row, column and place of each likely cell, unless its box is centred in a likelier one.
+
+    To drop every cell beside a likelier one would lose neighbours in a crowd.
+    """
+    scores = np.frombuffer(codes, np.uint8)[::5]
+    for index in (scores >= math.ceil(lowest / _LOGIT_STEP) + MAP_ZERO).nonzero()[0].tolist():
         row, column = divmod(index, columns)
-        start, stop = index - (column > 0), index + 1 + (column < columns - 1)
-        around = values[start:stop] + values[start + columns : stop + columns]
-        if row:
-            around += values[start - columns : stop - columns]
-        if max(around) == values[index]:
+        score, x, y = codes[5 * index : 5 * index + 3]
+        centre = index + _SHIFTS[x] + columns * _SHIFTS[y]
+        inside = 0 <= column + _SHIFTS[x] < columns and 0 <= 5 * centre < len(codes)
+        if not (inside and codes[5 * centre] > score):
             yield row, column, index

@@ -78,15 +78,19 @@ def _mine_picture(
     boxes = np.concatenate([proposals, strays])
     chance = np.pad(chance, (0, _RANDOM))
     # A column of zeros stands for the background, so that a picture may have no boxes.
-    overlap = np.pad(iou(boxes, picture.xyxy[~picture.ignored]), ((0, 0), (0, 1)))
+    labels = picture.xyxy[~picture.ignored]
+    overlap = np.pad(iou(boxes, labels), ((0, 0), (0, 1)))
     best = overlap.max(axis=1)
     real = np.append(store.objects.first[index] + np.flatnonzero(~picture.ignored), -1)
-    target = np.where(best >= MATCH, real[overlap.argmax(axis=1)], -1)
+    # A far too large or small proposal that the verifier puts right is no background either.
+    refined = np.concatenate([boxes_of(found) * factors, strays])
+    reached = np.pad(iou(refined, labels), ((0, 0), (0, 1))).max(axis=1) >= MATCH + 0.1
+    on_object = best >= np.where(reached, MATCH / 2, MATCH)
+    target = np.where(on_object, real[overlap.argmax(axis=1)], -1)
     unsure = intersections(boxes, picture.xyxy[picture.ignored]).sum(axis=1) > 0.3 * areas(boxes)
     keep = (best < 0.55) & ~unsure
     difficulty = np.where(target < 0, chance, np.float32(0.03))
     wrong = Mistakes(np.full(keep.sum(), index), boxes[keep], target[keep], difficulty[keep])
-    labels = picture.xyxy[~picture.ignored]
     missed = iou(labels, sure).max(axis=1, initial=0) < 0.5
     missed &= np.sqrt(areas(labels)) >= min_size * factors[0]
     pictures, difficulty = np.full(missed.sum(), index), np.full(missed.sum(), _MISSED, np.float32)

@@ -80,9 +80,8 @@ class TileSampler:
         hide = painter.mishap(0.15, pieces) & (size / steps > 12) & (size / steps < 50)
         newcomers, ovals = painter.crowd(canvases, tile[hide], anchors[hide], sides[hide])
         in_front = self._boxes(newcomers, tile[hide], ovals.clip(0, TILE))
-        boxes = _Boxes(
-            *map(np.concatenate, zip(boxes.behind(tile[hide], ovals), in_front, strict=True))
-        )
+        behind = boxes.behind(tile[hide], ovals)
+        boxes = _Boxes._make(map(np.concatenate, zip(behind, in_front, strict=True)))
         return Tiles(
             painter.develop(canvases, np.full(count, TILE), TILE),
             _assign(count, FINE, *boxes),

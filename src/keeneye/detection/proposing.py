@@ -1,0 +1,65 @@
+"""Choosing where the scanner looks, and which of its guesses are worth a second look."""
+
+import math
+from collections import Counter
+
+from keeneye.detection.model_file import ModelFile, Settings
+from keeneye.detection.pyramid import Pyramid
+from keeneye.detection.scanning import Proposal, logit_of, scan_coarse, scan_fine
+from keeneye.detection.suppression import suppress
+
+_FINE_HANDICAP = 0.3  # a logit: the shallow head raises more false alarms
+_HINT_SIZE = 26
+_LIKELY, _COMPANY = logit_of(0.4), 2
+_ROW = 4  # the height of a row of objects, in their sizes
+
+
+def propose(model: ModelFile, pyramid: Pyramid, smallest: float, threads: int) -> list[Proposal]:
+    """One proposal for each place that may hold an object of about this size or more."""
+    settings = model.settings
+    usual = logit_of(settings.proposal_threshold)
+    weak = min(usual, logit_of(settings.company_threshold or settings.proposal_threshold))
+    # Whoever asks for smaller objects than usual wants the whole picture searched closely.
+    closely = smallest < settings.min_size * settings.squareness
+    hinted = settings.hint_threshold is not None and not closely
+    hint = logit_of(settings.hint_threshold or settings.proposal_threshold)
+    guesses = scan_coarse(model, pyramid, min(weak, hint), threads)
+    if smallest < settings.coarse_from:
+        hints = [each for each in guesses if each.logit >= hint and each.size < _HINT_SIZE]
+        lowest = (weak if closely else usual) + _FINE_HANDICAP
+        guesses += scan_fine(model, pyramid.levels[0], hints if hinted else None, lowest, threads)
+    guesses = sorted((each for each in guesses if each.size >= 0.6 * smallest), reverse=True)
+    chosen = _distinct([each for each in guesses if each.logit >= usual], settings)
+    rows = _crowded_rows(chosen)
+    least = 0 if closely else settings.coarse_from
+    doubtful = [
+        each
+        for each in (guesses if rows else ())
+        if weak <= each.logit < usual and each.size >= least and _row_of(each) in rows
+    ]
+    return _distinct(chosen + doubtful, settings) if doubtful else chosen
+
+
+def _distinct(proposals: list[Proposal], settings: Settings) -> list[Proposal]:
+    kept = suppress([each.box for each in proposals], settings.overlap + 0.1)
+    return [proposals[row] for row in kept]
+
+
+def _crowded_rows(proposals: list[Proposal]) -> set[tuple[int, int]]:
+    """Where several likely objects are: on one ground, those of a size stand level."""
+    likely = [each for each in proposals if each.logit >= _LIKELY]
+    if len(likely) < _COMPANY:
+        return set()
+    votes = Counter(
+        _row_of(each, larger, lower)
+        for each in likely
+        for larger in (-0.5, 0.5)
+        for lower in (-0.5, 0.5)
+    )
+    return {row for row, count in votes.items() if count >= _COMPANY}
+
+
+def _row_of(proposal: Proposal, larger: float = 0, lower: float = 0) -> tuple[int, int]:
+    """The octave of a proposal's size, and its place down the picture."""
+    octave = math.floor(math.log2(proposal.size) + larger)
+    return octave, math.floor(proposal.window[1] / (_ROW * 2**octave) + lower)

@@ -1,0 +1,56 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from keeneye.detection import proposing
+from keeneye.detection.model_file import ModelFile
+from keeneye.detection.scanning import Proposal, logit_of
+
+SETTINGS = replace(
+    ModelFile.open("face").settings,
+    proposal_threshold=0.3,
+    company_threshold=0.15,
+    hint_threshold=0.2,
+)
+PAIR = [Proposal(2, (100, 200, 40, 40)), Proposal(1, (300, 210, 36, 36))]
+
+
+def guess(chance, y, size):
+    return Proposal(logit_of(chance), (600, y, size, size))
+
+
+@pytest.fixture
+def propose(monkeypatch):
+    """Gives the proposals made of these coarse guesses, and the hints that the fine scan got."""
+
+    def run(guesses, smallest=SETTINGS.min_size):
+        given = []
+        monkeypatch.setattr(proposing, "scan_coarse", lambda *_: list(guesses))
+        monkeypatch.setattr(proposing, "scan_fine", lambda _, __, h, *___: given.append(h) or [])
+        model, pyramid = SimpleNamespace(settings=SETTINGS), SimpleNamespace(levels=[None])
+        return proposing.propose(model, pyramid, smallest, 1), given
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("likely", "doubtful", "taken"),
+    [
+        (PAIR, guess(0.2, 220, 44), True),
+        (PAIR[:1], guess(0.2, 220, 44), False),
+        (PAIR, guess(0.2, 700, 44), False),
+        (PAIR, guess(0.2, 220, 150), False),
+        (PAIR, guess(0.1, 220, 44), False),
+        ([], guess(0.35, 700, 150), True),
+    ],
+)
+def test_a_doubtful_guess_needs_company_of_its_size_and_level(propose, likely, doubtful, taken):
+    assert propose([*likely, doubtful])[0] == likely + [doubtful] * taken
+
+
+def test_the_fine_scan_is_led_by_hints_unless_smaller_objects_are_asked_for(propose):
+    guesses = [guess(0.22, 50, 14), guess(0.16, 150, 14), *PAIR]
+    assert propose(guesses)[1] == [guesses[:1]]
+    assert propose(guesses, smallest=9)[1] == [None]
+    assert propose(guesses, smallest=24)[1] == []
