@@ -32,16 +32,24 @@ def halve(model: ModelFile, source: Pixels, target: Pixels) -> None:
 
 
 class Pyramid:
-    """`levels` starts with the picture; `packed` holds its half, with the rest beside that."""
+    """`levels` starts with the picture; `packed` holds its half, with the rest beside that.
 
-    def __init__(self, model: ModelFile, rgb: Pixels) -> None:
+    With a `reduction`, a power of two, `packed` starts that much smaller.
+    """
+
+    def __init__(self, model: ModelFile, rgb: Pixels, reduction: int = 1) -> None:
+        self.levels, self._scale = [rgb], 2
+        while self._scale <= reduction and min(rgb.shape[:2]) >= 2 * ALIGNMENT:
+            half = np.empty((rgb.shape[0] // 2, rgb.shape[1] // 2, 3), np.uint8)
+            halve(model, rgb, half)
+            self.levels.append(rgb := half)
+            self._scale *= 2
         self._places = places = _pack(rgb.shape[1], rgb.shape[0])
         x, y, width, height = places[-1]
         bottom, right = max(y + height, places[0][3]), places[min(1, len(places) - 1)]
         self.packed = np.zeros(
             (round_up(bottom, ALIGNMENT), round_up(right[0] + right[2], ALIGNMENT), 3), np.uint8
         )
-        self.levels = [rgb]
         for x, y, width, height in places:
             level = self.packed[y : y + height, x : x + width]
             halve(model, self.levels[-1], level)
@@ -52,7 +60,7 @@ class Pyramid:
         index = len(self._places) - 1
         while index and (x < self._places[index][0] or y < self._places[index][1]):
             index -= 1
-        scale, (left, top, _, _) = 2 << index, self._places[index]
+        scale, (left, top, _, _) = self._scale << index, self._places[index]
         return (x - left) * scale, (y - top) * scale, width * scale, height * scale
 
     def crop(self, window: Window, out: Pixels) -> Window:

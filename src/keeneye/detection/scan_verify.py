@@ -13,11 +13,10 @@ from PIL import Image
 
 from keeneye.detection import geometry
 from keeneye.detection.boxes import Floats
-from keeneye.detection.finder import Box, Candidate, Finder, Pixels, Point, scaled
-from keeneye.detection.geometry import ALIGNMENT
+from keeneye.detection.finder import Box, Candidate, Finder, Pixels, Point
 from keeneye.detection.model_file import ModelFile, Settings
 from keeneye.detection.proposing import propose
-from keeneye.detection.pyramid import Pyramid, Window, halve
+from keeneye.detection.pyramid import Pyramid, Window
 from keeneye.detection.scanning import BAND, Proposal, in_threads, logit_of
 from keeneye.detection.verifying import verify
 
@@ -57,13 +56,7 @@ class ScanVerify(Finder):
         smallest = min_size * self.settings.squareness
         if smallest < _FINE_FROM:
             return self._find_tiny(rgb, smallest)
-        factor = 1
-        while factor < self.reduction(min_size) and min(rgb.shape[:2]) >= 2 * ALIGNMENT:
-            half = np.empty((rgb.shape[0] // 2, rgb.shape[1] // 2, 3), np.uint8)
-            halve(self.model, rgb, half)
-            rgb, factor = half, 2 * factor
-        found = self._find(rgb, smallest / factor)
-        return scaled(found, factor, factor)
+        return self._find(rgb, smallest, self.reduction(min_size))
 
     def verify(self, rgb: Pixels, xyxy: Floats) -> list[Candidate]:
         """One candidate for each given box, as if the scanner had only just proposed it."""
@@ -88,8 +81,8 @@ class ScanVerify(Finder):
                     found.append(each)
         return found
 
-    def _find(self, rgb: Pixels, smallest: float) -> list[Candidate]:
-        pyramid = Pyramid(self.model, rgb)
+    def _find(self, rgb: Pixels, smallest: float, reduction: int = 1) -> list[Candidate]:
+        pyramid = Pyramid(self.model, rgb, reduction)
         proposals = propose(self.model, pyramid, smallest, self.threads)
         found = self._verify(pyramid, proposals)
         mirrored = self.settings.mirror_order is not None
