@@ -2,6 +2,7 @@
 
 import io
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from make_gears import PROFILES, Wheel, render
 SIZE = (440, 400)
 KINDS = (
     *("plain", "damaged", "slanted", "thick", "shadowed", "blurred"),
-    *("busy ground", "clutter", "meshed", "cut off", "no gear"),
+    *("busy ground", "clutter", "meshed", "cut off", "no gear", "sharp shadow"),
 )
 
 
@@ -70,6 +71,11 @@ def scene(kind, seed):
         wheel.x = uniform(0, 0.85) * wheel.radius
     elif kind == "no gear":
         ground, wheels = _toothless(random, colour, ground, seed), []
+    elif kind == "sharp shadow":
+        shift = uniform(0.02, 0.2) * wheel.radius * np.exp(1j * uniform(0, 7))
+        shade = tuple(int(value) for value in np.multiply(ground, uniform(0.2, 0.6)))
+        cast = replace(wheel, x=wheel.x + shift.real, y=wheel.y + shift.imag, colour=shade)
+        ground = render([cast], SIZE, ground)
     image = render(wheels, SIZE, ground, shadow, uniform(0, 0.5), uniform(0, 5), seed)
     if kind == "blurred":
         image = image.filter(ImageFilter.GaussianBlur(uniform(1, 3)))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from make_gears import PROFILES, Wheel, render
@@ -70,6 +72,16 @@ def test_a_swollen_tooth_is_misshapen():
 def test_the_sides_of_a_thick_gear_add_no_teeth(thickness):
     wheel = Wheel(34, 130, 115, 100, "square", (20, 20, 20), slant=40, thickness=thickness)
     assert counts(render([wheel], SIZE)) in ([34], [])
+
+
+@pytest.mark.parametrize("teeth", [20, 36, 60])
+@pytest.mark.parametrize("pitches", [1, 1.2, 2])
+def test_a_sharp_shadow_adds_no_teeth(teeth, pitches):
+    gear = Wheel(teeth, 100, 130, 85, colour=(200, 120, 0), spin=0.3)
+    shadow = replace(gear, x=100 + pitches * 2 * np.pi * 85 / teeth, colour=(90, 90, 90))
+    assert [blob.teeth for blob in gears(render([shadow, gear], SIZE))] == [teeth]
+    silhouette = render([shadow, replace(gear, colour=shadow.colour)], SIZE)
+    assert not gears(silhouette)
 
 
 def test_meshed_gears_are_parted_and_not_called_broken():

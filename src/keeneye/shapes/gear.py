@@ -11,6 +11,7 @@ SMALL = "it is too small to show teeth"
 SMOOTH = "its edge has no teeth that can be made out"
 CUT_OFF = "the picture's border cuts it off"
 IRREGULAR = "its outline is not a wheel of evenly spaced teeth"
+DOUBLED = "a shadow or its own thickness blurs where its teeth are"
 HIDDEN = "too many of its teeth are hidden or misshapen"
 
 

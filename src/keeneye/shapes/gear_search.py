@@ -14,7 +14,7 @@ from scipy import ndimage
 
 from keeneye.shapes.background import Floats, Mask
 from keeneye.shapes.ellipse import Ellipse, Places, fit_ellipse
-from keeneye.shapes.gear import Gear
+from keeneye.shapes.gear import DOUBLED, Gear
 from keeneye.shapes.outline_teeth import count_on_outline
 from keeneye.shapes.regions import components, outer_edge, without_holes
 from keeneye.shapes.ring_teeth import count_on_rings
@@ -60,6 +60,7 @@ def search_gears(pixels: Bytes, foreground: Mask, known: list[Ellipse]) -> list[
     regions = [each for each in regions if not any(_holds(big, each.ellipse) for big in known)]
 
     sightings: list[Sighting] = []
+    doubled: list[Ellipse] = []  # A ring would cross from one half to the other unawares.
     for region in regions:
         readings = sum(seen.tips.resembles(region.ellipse, 0.2) for seen in sightings)
         if region.filled is not None and readings < 3:
@@ -67,12 +68,14 @@ def search_gears(pixels: Bytes, foreground: Mask, known: list[Ellipse]) -> list[
             gear = count_on_outline(outline, image.size, factor)
             if gear.tips:
                 sightings.append(Sighting(gear, gear.tips, region.mask, factor))
+            elif gear.reason == DOUBLED:
+                doubled.append(region.ellipse)
     tried: list[Ellipse] = []
     for region in sorted(regions, key=lambda region: -region.ellipse.radius * region.roundness**6):
         if len(tried) == _MOST_RINGS:
             break
         if any(region.ellipse.resembles(other, 0.06) for other in tried) or any(
-            _holds(seen.tips, region.ellipse) for seen in sightings
+            _holds(other, region.ellipse) for other in [*doubled, *(s.tips for s in sightings)]
         ):
             continue
         tried.append(region.ellipse)

@@ -3,9 +3,11 @@
 import numpy as np
 
 from keeneye.shapes.background import Mask
+from keeneye.shapes.doubling import added_teeth
 from keeneye.shapes.ellipse import Ellipse, Numbers, Places, fit_ellipse, robust_fit
 from keeneye.shapes.gear import (
     CUT_OFF,
+    DOUBLED,
     HIDDEN,
     IRREGULAR,
     SMALL,
@@ -105,9 +107,10 @@ def _inspect(
 ) -> Gear:
     count = rhythm.count
     angles, heights = _fold(radii, rhythm)
+    reaches = heights.max(axis=1)
     if count >= 20:  # A lens or a shadow bends the ring a little.
         terms = harmonics(angles.mean(axis=1), 3)
-        heights += 1 - (robust_fit(terms, heights.max(axis=1), 0.002) @ terms)[:, None]
+        heights += 1 - (robust_fit(terms, reaches, 0.002) @ terms)[:, None]
     usual = np.median(heights, axis=0)
     top, root = np.median(heights.max(axis=1)), usual.min()
     depth, pixel = top - root, grain / tips.radius
@@ -153,6 +156,10 @@ def _inspect(
     leeway = max(0.22, 7 * np.median(np.abs(thinning)))
     is_broken = is_short | ((outside < -1) & (thinning > leeway + 0.05))
     is_swollen = thinning < -leeway
+    middles = angles.mean(axis=1) + np.angle(shapes @ np.exp(2j * np.pi * _PHASES)) / count
+    if added := added_teeth(reaches * np.exp(1j * middles), is_regular & ~is_broken):
+        return Gear(reason=DOUBLED)
+    is_thick |= added == 0
     is_covered = (loss < -0.4) | (is_filled & np.roll(is_filled, 1))
     is_unclear = is_covered | ((is_broken | is_swollen) & is_thick & (loss < 0.4))
     states = np.select(
