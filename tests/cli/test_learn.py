@@ -43,8 +43,8 @@ def test_a_bad_file_does_not_stop_the_others(cli, parts, here):
     result = cli("recognize", *names, "--model", parts / "m.npz", "--format", "jsonl", status=1)
     assert [(r["source"], r.get("frame"), r["label"]) for r in records(result)] == [
         ("blank.png", None, "unknown"),
-        ("pages.tif", 1, "nut"),
-        ("pages.tif", 2, "gear"),
+        ("pages.tif", 0, "nut"),
+        ("pages.tif", 1, "gear"),
     ]
     assert "empty.png: cannot be read" in result.stderr
 
@@ -106,3 +106,11 @@ def test_rules_and_help_need_no_library_of_the_learn_extra():
 from keeneye.recognition import Rules
 assert not {"sklearn", "skimage", "scipy", "numba"} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_recognising_by_vectors_loads_neither_scikit_learn_nor_numba(parts):
+    code = """import sys
+from keeneye.recognition import recognize
+assert recognize("known/nut/1.png", "m.npz")[0].label == "nut"
+assert not {"sklearn", "numba", "networkx"} & set(sys.modules)"""
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=parts)

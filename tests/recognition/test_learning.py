@@ -4,13 +4,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 from make_parts import PARTS, STAR, mask, photo
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
 from sklearn.covariance import empirical_covariance
 
 from keeneye.archive import load_archive, save_archive
+from keeneye.classify import GaussianClassifier
 from keeneye.errors import LabelError, MediaError, ModelError, SettingError
+from keeneye.neural import BackpropClassifier
 from keeneye.recognition import Recognizer, Rules, learn, recognize
 from keeneye.recognition.comparison import Study
+from keeneye.recognition.methods import METHODS, View
 from keeneye.recognition.metric import Metric
+from keeneye.recognition.neighbours import Neighbours
 from keeneye.recognition.samples import Examples, Samples, describe
 from keeneye.shapes import find_blobs
 
@@ -142,6 +148,34 @@ def test_models_of_version_1_still_open_and_shapes_are_still_described_alike():
     rows = {"x": [0, 1.9, 9], "y": [0, 1.9, 9]}
     found = recognize(rows, SAVED / "recognizer-1-table.npz")
     assert [result.label for result in found] == ["a", "b", "huge"]
+    found = recognize(rows, SAVED / "recognizer-1-network.npz")
+    assert [result.label for result in found] == ["a", "b", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("method", "count", "reference"),
+    [
+        ("bayes", 24, GaussianClassifier("shared")),
+        ("bayes", 90, GaussianClassifier("class")),
+        ("network", 90, BackpropClassifier(random_state=0)),
+    ],
+)
+def test_plain_arrays_give_the_classifiers_posteriors(method, count, reference):
+    classes = np.arange(count) % 5 % 3
+    vectors = np.random.default_rng(0).normal(classes[:, None], 1 + classes[:, None], (count, 3))
+    view = View.of(Samples(vectors, {}), np.arange(count), Metric.learn(vectors, classes, True))
+    scores = METHODS[method].scores(METHODS[method].fit(view, classes), view)
+    expected = reference.fit(view.leading, classes).predict_proba(view.leading)
+    assert softmax(scores, axis=1) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("few", [0, 10**6])
+def test_distances_to_classes_agree_with_scipy(few, monkeypatch):
+    monkeypatch.setattr("keeneye.recognition.neighbours._FEW_PAIRS", few)
+    points, classes = np.random.default_rng(0).normal(size=(30, 4)), np.arange(20) % 3
+    found = Neighbours(points[:20], classes).class_distances(points)
+    expected = [cdist(points, points[:20][classes == c]).min(axis=1) for c in range(3)]
+    assert pytest.approx(np.array(expected), abs=1e-6) == found.T
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,11 @@ def test_every_spelling_gives_the_same_table(saved, text):
     assert read_rows(saved(text), ["mass", "length"]).values[1].tolist() == [900, 2.125]
 
 
+def test_an_accent_is_the_same_however_it_is_coded(saved):
+    table = read_examples(saved("mass,label\n1,\u00e9crou\n2,e\u0301crou\n"))
+    assert table.labels == ["\u00e9crou"] * 2
+
+
 def test_a_running_number_is_no_feature_whatever_its_name(saved):
     rows = "".join(f"{i + 5},{i % 3},{1.3 + i / 100},{'ab'[i > 5]}\n" for i in range(12))
     table = read_examples(saved("piece,holes,refractive index,label\n" + rows))

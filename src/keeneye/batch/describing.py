@@ -58,7 +58,7 @@ class Describing:
             yield from self._describe(find_blobs(subject, self.min_area), name, None)
         else:
             picture = open_picture(subject, name)
-            for number, page in enumerate(read_pages(picture), 1):
+            for number, page in enumerate(read_pages(picture)):
                 blobs = find_blobs(page, self.min_area)
                 yield from self._describe(blobs, name, number if picture.paged else None)
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,12 +14,14 @@ from keeneye.errors import ModelError
 from keeneye.recognition.comparison import Score, decide
 from keeneye.recognition.methods import METHODS, View, nearness
 from keeneye.recognition.metric import Metric
+from keeneye.recognition.neighbours import Neighbours
 from keeneye.recognition.rules import Firing, Rules
 from keeneye.recognition.samples import Floats, Samples
 from keeneye.shapes.silhouette import DESCRIPTOR_VERSION
 
 UNKNOWN = "unknown"
 _KIND = "recognizer"
+_ESTIMATOR = "estimator."
 _ROWS_AT_ONCE = 4096
 _MOST_POSTERIORS = 5
 
@@ -32,7 +33,7 @@ class Recognition(NamedTuple):
     """The calibrated posterior of the label, or a rule's degree; 0 for "unknown"."""
     box: tuple[int, int, int, int] | None = None
     frame: int | None = None
-    """From 1, in a file of several pages."""
+    """From 0, in a file of several pages."""
     row: int | None = None
     """From 1, in a table."""
     reason: dict[str, Any] | None = None
@@ -53,11 +54,10 @@ class Recognizer:
     columns: list[str]
     """Those of the table that it learnt from; none if it learnt from pictures."""
     examples: list[str]
-    """The name of each prototype of `neighbours`."""
+    """The name of each point of `neighbours`."""
     comparison: list[Score]
     metric: Metric
-    neighbours: Any
-    """The minimum-distance classifier, which tells what is unknown whatever the method."""
+    neighbours: Neighbours
     limits: Floats
     """How far from a class's nearest example its members may lie."""
     estimator: Any
@@ -106,12 +106,9 @@ class Recognizer:
             yield Recognition("", label, confidence, reason=reason if explain else None)
 
     def _reason(self, view: View, posteriors: Floats, decision: int, known: bool) -> dict[str, Any]:
-        distances = np.linalg.norm(self.neighbours.prototypes_ - view.points, axis=1)
+        distances = np.linalg.norm(self.neighbours.points - view.points, axis=1)
         nearest = int(distances.argmin())
-        distance, limit = (
-            distances[nearest],
-            self.limits[self.neighbours.prototype_classes_[nearest]],
-        )
+        distance, limit = distances[nearest], self.limits[self.neighbours.classes[nearest]]
         text = f"the nearest example is {self.examples[nearest]}, at {distance:.1f}"
         reason: dict[str, Any] = {
             "text": f"{text}; the limit is {limit:.1f}",
@@ -135,8 +132,6 @@ class Recognizer:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, which holds no code."""
-        from keeneye.estimators import pack
-
         facts: dict[str, Any] = {
             "descriptors": None if self.columns else DESCRIPTOR_VERSION,
             "classes": self.classes,
@@ -149,12 +144,16 @@ class Recognizer:
             "rules": self.rules and self.rules.text,
         }
         arrays: dict[str, NDArray[Any]] = {**self.metric._asdict(), "limits": self.limits}
+        arrays |= {"points": self.neighbours.points, "point_classes": self.neighbours.classes}
         if self.costs is not None:
             arrays["costs"] = self.costs
-        for name in ("neighbours", "estimator"):
-            if (model := getattr(self, name)) is not None:
-                facts[name], more = pack(model, name)
-                arrays |= more
+        if isinstance(self.estimator, dict):
+            arrays |= {f"{_ESTIMATOR}{name}": array for name, array in self.estimator.items()}
+        elif self.estimator is not None:
+            from keeneye.estimators import pack
+
+            facts["estimator"], more = pack(self.estimator, "estimator")
+            arrays |= more
         save_archive(Path(path), _KIND, facts, arrays)
 
     @classmethod
@@ -177,17 +176,24 @@ class Recognizer:
     def _unpack(
         cls, facts: dict[str, Any], arrays: dict[str, NDArray[Any]], path: str | os.PathLike[str]
     ) -> "Recognizer":
-        from keeneye.estimators import unpack
+        estimator: Any
+        if facts["method"] in ("distance", "rules"):
+            estimator = None
+        elif METHODS[facts["method"]].is_structural:
+            from keeneye.estimators import unpack
 
-        estimator = None
-        if "estimator" in facts:
-            import_module(METHODS[facts["method"]].home)
             estimator = unpack(facts["estimator"], arrays, path)
+        else:
+            estimator = {
+                name.removeprefix(_ESTIMATOR): array
+                for name, array in arrays.items()
+                if name.startswith(_ESTIMATOR)
+            }
         return cls(
             **{name: facts[name] for name in ("classes", "sizes", "method", "columns", "examples")},
             comparison=[Score(**score) for score in facts["comparison"]],
             metric=Metric(*(arrays[name] for name in Metric._fields)),
-            neighbours=unpack(facts["neighbours"], arrays, path),
+            neighbours=Neighbours(arrays["points"], arrays["point_classes"]),
             limits=arrays["limits"],
             estimator=estimator,
             sharpness=float(facts["sharpness"]),
@@ -196,9 +202,13 @@ class Recognizer:
         )
 
     def _check(self) -> None:
-        count, (examples, width) = len(self.classes), self.neighbours.prototypes_.shape
-        sizes = [len(self.limits), len(self.neighbours.classes_)]
-        sizes += [] if self.estimator is None else [len(self.estimator.classes_)]
+        count, (examples, width) = len(self.classes), self.neighbours.points.shape
+        sizes = [len(self.limits), int(self.neighbours.classes.max()) + 1]
+        if isinstance(self.estimator, dict):
+            middle = View.of(Samples(self.metric.centre[None], {}), np.arange(1), self.metric)
+            sizes.append(np.isfinite(METHODS[self.method].scores(self.estimator, middle)).sum())
+        elif self.estimator is not None:
+            sizes.append(len(self.estimator.classes_))
         sizes += [] if self.costs is None else self.costs.shape
         widths = {len(self.columns) or width, *(array.shape[-1] for array in self.metric)}
         if set(sizes) != {count} or widths != {width} or examples != len(self.examples):

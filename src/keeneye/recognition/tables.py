@@ -95,7 +95,8 @@ class Sheet:
             place = self.places[column.index("")]
             what = printable(self.header[index]) or "the first cell"
             raise fault(self.file, place, f"{what} is missing")
-        return [" ".join(cell_text(cell).split()) for cell in column]
+        spellings = {cell: " ".join(cell_text(cell).split()) for cell in set(column)}
+        return [unicodedata.normalize("NFC", spellings[cell]) for cell in column]
 
     def numbers(self, index: int) -> NDArray[np.float64]:
         column = self.columns[index]
