@@ -98,6 +98,14 @@ def test_scores_and_confidence_are_near_the_bayes_rate(tmp_path):
         recognize(np.ones((3, 2)), model)
 
 
+@pytest.mark.parametrize("wild", ["99999,1,a", "99999,1,b"])
+def test_one_wild_value_spoils_neither_its_column_nor_the_limit(tmp_path, wild):
+    table = gaussians(tmp_path / "t.csv", 80, apart=8)
+    table.write_text(f"{table.read_text()}{wild}\n")
+    found = recognize({"x": [1, 9, 60], "y": [1, 9, 1]}, learn(table, method="distance"))
+    assert [result.label for result in found] == ["a", "b", "unknown"]
+
+
 @pytest.mark.parametrize("width", [5, 80])
 def test_the_metric_is_a_shrunk_mahalanobis_distance(width):
     rng, classes = np.random.default_rng(0), np.arange(42) % 2

@@ -106,3 +106,28 @@ def test_min_area_and_bad_arguments():
             find_blobs(ALL, bad)
     with pytest.raises(MediaError, match="float64"):
         find_blobs(ALL * 1.0)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize(("top", "bottom", "tilt"), [(25, 25, 0), (40, 0, 0), (12, 50, 9)])
+@pytest.mark.parametrize("count", [0, 2])
+def test_a_conveyors_rails_are_neither_objects_nor_background(turned, top, bottom, tilt, count):
+    rows, columns = np.indices((240, 400))
+    pixels = np.full(rows.shape, 200, np.uint8)
+    rows = rows - tilt * columns / 400
+    pixels[(rows < top) | (rows >= 240 - bottom)] = 40
+    for left in (60, 250)[:count]:
+        pixels[90:150, left : left + 50] = 60
+        pixels[110:114, left + 20 : left + 24] = 200
+    blobs = find_blobs(pixels.T if turned else pixels)
+    assert [(blob.area, blob.holes) for blob in blobs] == [(3000 - 16, 1)] * count
+
+
+def test_a_closely_cropped_tee_keeps_its_bar():
+    pixels = np.full((200, 200), 255, np.uint8)
+    pixels[:40] = pixels[:, 90:110] = 0
+    assert [blob.area for blob in find_blobs(pixels)] == [40 * 200 + 160 * 20]
+
+
+def test_zeros_and_ones_are_a_mask():
+    assert [blob.area for blob in find_blobs(np.pad(np.ones((9, 9), np.uint8), 20))] == [81]

@@ -163,6 +163,8 @@ class Study:
 
     def _limits(self) -> Floats:
         """Beyond nearly all held-out members, by a margin that is wider the fewer they were."""
+        from keeneye.neural.scaling import tamed
+
         points, count = self.everything.points, len(self.sizes)
         if not self._folds:  # One row a class tells only how far apart classes are.
             apart = np.sort(self.neighbours.class_distances(points), axis=1)[:, 1]
@@ -179,7 +181,7 @@ class Study:
         # To reject a member that lies nearer to another class loses nothing.
         counted = self._is_real & (distances.argmin(axis=1) == classes)
         if counted.any():
-            own, classes = own[counted], classes[counted]
+            own, classes = tamed(own[counted, None])[:, 0], classes[counted]
             margin = 1 + doubt / np.sqrt(len(own))
             limits = np.maximum(limits, margin * np.quantile(own, 0.99))
             for index in np.unique(classes):

@@ -24,7 +24,10 @@ class Metric(NamedTuple):
     @classmethod
     def learn(cls, vectors: Floats, classes: Indices, standardise: bool) -> "Metric":
         """`standardise` is for features that have units of their own."""
+        from keeneye.neural.scaling import tamed  # Slow to import, and not needed to recognise.
+
         (count, width), sizes = vectors.shape, np.bincount(classes)
+        vectors = tamed(vectors) if standardise else vectors
         centre, scale = vectors.mean(axis=0), np.ones(vectors.shape[1])
         if standardise:
             varies = np.ptp(vectors, axis=0) > 0

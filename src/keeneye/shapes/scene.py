@@ -10,6 +10,7 @@ from keeneye.media.pictures import Picture, PictureSource, open_picture
 from keeneye.media.pixels import array_to_rgb
 from keeneye.media.reading import read_pages
 from keeneye.shapes.background import Mask
+from keeneye.shapes.rails import between_rails
 from keeneye.shapes.segmentation import Bounds, Bytes, background_bounds
 
 _FRAME = 4
@@ -22,6 +23,8 @@ class Scene:
     """Height x width x channels, grey or RGB."""
     mask: Mask
     bounds: Bounds | None = None
+    corner: tuple[int, int] = (0, 0)
+    """The row and column at which `bounds` begin."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -31,7 +34,8 @@ class Scene:
         """Whether pixels outside the mask are well outside it."""
         if self.bounds is None:
             return np.ones(len(rows), bool)
-        return self.bounds.deviation(self.pixels, rows, columns) < 0.4
+        top, left = self.corner
+        return self.bounds.deviation(self.pixels[top:, left:], rows - top, columns - left) < 0.4
 
 
 def read_scene(picture: PictureSource | Picture | Page) -> Scene:
@@ -51,7 +55,13 @@ def read_scene(picture: PictureSource | Picture | Page) -> Scene:
             hidden = np.uint8(0 if is_light else 255)
             return Scene(np.where(opaque[..., None], pixels, hidden), opaque)
     scene = _segment(pixels)
-    if _is_framed(scene.mask):
+    if not scene.mask.any() and pixels.max() == 1:  # A mask of zeros and ones.
+        return read_scene(pixels[..., 0] > 0)
+    if window := between_rails(scene.mask):
+        belt, mask = _segment(np.ascontiguousarray(pixels[window])), np.zeros_like(scene.mask)
+        mask[window] = belt.mask
+        scene = Scene(pixels, mask, belt.bounds, (window[0].start, window[1].start))
+    elif _is_framed(scene.mask):
         inner = np.pad(pixels[_INSIDE_FRAME], [(_FRAME, _FRAME)] * 2 + [(0, 0)], "edge")
         scene = unframed if (unframed := _segment(inner)).mask.any() else scene
     return scene if opaque is None or opaque.all() else Scene(pixels, scene.mask & opaque)
