@@ -32,7 +32,15 @@ def test_table_and_csv_keep_leading_zeros_and_blank_pictures(cli, scans):
     rows = csv.DictReader(cli("read", "in", "--format", "csv").stdout.splitlines())
     assert [(row["line"], row["text"]) for row in rows] == [("0", "007"), ("1", "42"), ("", "")]
     table = cli("read", "in", "--workers", 1).stdout.splitlines()
-    assert [line.split()[0] for line in table] == ["text", "007", "42", "(none)"]
+    assert [line.split()[0] for line in table] == ["written", "007", "42", "(none)"]
+
+
+def test_a_decimal_point_is_kept_beside_the_bare_digits(cli, here):
+    written("12.50").save("price.png")
+    line = json.loads(cli("read", "price.png", "--format", "jsonl").stdout)
+    (row,) = csv.DictReader(cli("read", "price.png", "--format", "csv").stdout.splitlines())
+    assert (line["text"], line["written"]) == (row["text"], row["written"]) == ("1250", "12.50")
+    assert "12.50" in cli("read", "price.png").stdout
 
 
 def test_every_page_is_read_and_drawn(cli, here):

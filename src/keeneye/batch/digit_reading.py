@@ -31,6 +31,7 @@ class PageReading:
             "width": self.width,
             "height": self.height,
             "text": self.reading.text,
+            "written": self.reading.written,
             "doubtful": bool(self.reading.doubtful.any()),
             "digits": self.reading.to_records(),
         }

@@ -24,13 +24,14 @@ def command(
     """Read handwritten or printed digits in pictures and folders.
 
     The table and CSV have a row for each number; JSON lines add each digit's box and confidence.
-    The table puts a ? after a doubtful digit. Letters, signs and decimal points are passed over.
+    `text` is the digits alone, and `written` keeps separators and a minus: 1250 and 12.50.
+    The table puts a ? after a doubtful digit. Letters are passed over.
     """
     if output_format == "table":
-        widths = {"text": 12, **dict.fromkeys(_BOX, 4)}
-        printer = RowPrinter("table", ("text", "confidence", *_BOX, "source"), widths)
+        widths = {"written": 12, **dict.fromkeys(_BOX, 4)}
+        printer = RowPrinter("table", ("written", "confidence", *_BOX, "source"), widths)
     else:
-        columns = ("source", "frame", "line", "text", "confidence", "doubtful", *_BOX)
+        columns = ("source", "frame", "line", "text", "written", "confidence", "doubtful", *_BOX)
         printer = RowPrinter(output_format, columns)
     with open_batch(inputs, workers, None) as batch:
         for result in read_all(batch.inputs, draw, batch.workers):
@@ -47,7 +48,7 @@ def _rows(page: PageReading, for_people: bool) -> Iterator[Row]:
     if for_people and page.frame is not None:
         place["source"] = f"{page.source}, frame {page.frame}"
     if not page.reading:
-        yield place | {"text": "(none)" if for_people else ""}
+        yield place | {"written": "(none)" if for_people else ""}
     for index, line in enumerate(page.reading.lines):
         for number in line.numbers:
             box = (*number.xyxy[:, :2].min(axis=0), *number.xyxy[:, 2:].max(axis=0))
@@ -57,7 +58,8 @@ def _rows(page: PageReading, for_people: bool) -> Iterator[Row]:
                 | dict(zip(_BOX, map(round, box), strict=True))
                 | {
                     "line": index,
-                    "text": number.marked if for_people else number.text,
+                    "text": number.text,
+                    "written": number.marked if for_people else number.written,
                     "confidence": f"{lowest:.2f}" if for_people else round(lowest, 4),
                     "doubtful": int(number.doubtful.sum()),
                 }

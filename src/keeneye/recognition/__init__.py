@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from keeneye.recognition.recognizer import Recognizer as Recognizer
     from keeneye.recognition.rules import Rules as Rules
 
-_load, __dir__, __all__ = lazy_names(
+__getattr__, __dir__, __all__ = lazy_names(
     __name__,
     {
         "batch.digit_reading": ["read_digit_files"],
@@ -30,5 +30,3 @@ _load, __dir__, __all__ = lazy_names(
         "recognition.rules": ["Rules"],
     },
 )
-if not TYPE_CHECKING:
-    __getattr__ = _load

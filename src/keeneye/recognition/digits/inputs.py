@@ -19,6 +19,8 @@ BLOCK = 32
 """A strip's width is a multiple of this."""
 PAPER = 64
 """The value of bare paper in a levelled strip; the darkest ink is 255."""
+SIGNS = ("", " ", ".", ",", ":", "/", "-")
+"""What may stand before a digit. The space is also for letters and any other symbol."""
 
 FAINTEST = 16
 """Fewer grey levels than this are not stretched to full contrast, or noise would look like ink."""

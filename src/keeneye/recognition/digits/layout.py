@@ -1,9 +1,11 @@
 """Putting lines of digits into reading order."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from keeneye.recognition.digits.inputs import SIGNS
 from keeneye.recognition.digits.lines import Line
 from keeneye.recognition.digits.reading import Reading
 from keeneye.recognition.digits.strips import Digits
@@ -21,10 +23,8 @@ class _Placed(NamedTuple):
 
 def arrange(found: list[tuple[Line, Digits]], width: int, height: int) -> Reading:
     if not found:
-        return Reading("", np.empty((0, 4), np.float32), np.empty(0, np.float32))
-    # A long line knows the page's tilt far better than a short one.
-    weights = [((line.right - line.left) / line.height) ** 2 for line, _ in found]
-    tilt = np.average([line.slope for line, _ in found], weights=weights)
+        return Reading("", np.empty((0, 4), np.float32), np.empty(0, np.float32), ())
+    tilt = _tilt(found)
     placed = [_Placed(line.y - tilt * line.x, line.height, digits) for line, digits in found]
     rows: list[list[_Placed]] = []
     for each in sorted(placed, key=lambda each: each.level):
@@ -33,18 +33,40 @@ def arrange(found: list[tuple[Line, Digits]], width: int, height: int) -> Readin
             rows[-1].append(each)
         else:
             rows.append([each])
-    texts, boxes, confidences = zip(*map(_row, rows), strict=True)
+    texts, boxes, confidences, signs = zip(*map(_row, rows), strict=True)
     xyxy = np.concatenate(boxes).clip(0, (width, height, width, height)).astype(np.float32)
-    return Reading("\n".join(texts), xyxy, np.concatenate(confidences).astype(np.float32))
+    confidence = np.concatenate(confidences).astype(np.float32)
+    return Reading("\n".join(texts), xyxy, confidence, tuple(chain.from_iterable(signs)))
 
 
-def _row(row: list[_Placed]) -> tuple[str, np.ndarray, np.ndarray]:
-    boxes, confidence, values = map(np.concatenate, zip(*(p.digits for p in row), strict=True))
-    order = (boxes[:, 0] + boxes[:, 2]).argsort(kind="stable")
-    boxes, heights = (
-        boxes[order],
-        np.repeat([p.height for p in row], [len(p.digits[0]) for p in row])[order],
-    )
+def _tilt(found: list[tuple[Line, Digits]]) -> float:
+    """The slope of the digits within their lines, adjusted within its error to line up the rows."""
+    within = []
+    for line, digits in found:
+        centres = (digits.boxes[:, :2] + digits.boxes[:, 2:]) / (2 * line.height)
+        # The finder's slope is a weak vote, but the only one that a lone digit has.
+        within += [centres - centres.mean(axis=0), 0.2 * np.array([[1, line.slope]])]
+    across, down = np.concatenate(within).T
+    slope = across @ down / (across @ across)
+    error = np.sqrt(np.mean((down - slope * across) ** 2) / (across @ across)) + 0.005
+
+    x, y, heights = np.array([(line.x, line.y, line.height) for line, _ in found]).T
+    deviations = np.linspace(-3, 3, 25)
+    tilts = slope + error * deviations
+    steps = np.diff(np.sort(y - tilts[:, None] * x)) / np.median(heights)
+    aligned = np.exp(-((steps / 0.4) ** 2)).sum(axis=1)
+    return float(tilts[(aligned - deviations**2 / 6).argmax()])
+
+
+def _row(row: list[_Placed]) -> tuple[str, np.ndarray, np.ndarray, list[str]]:
+    heights = np.repeat([each.height for each in row], [len(each.digits.values) for each in row])
+    columns = [np.concatenate(part) for part in zip(*(each.digits for each in row), strict=True)]
+    order = columns[0][:, ::2].sum(axis=1).argsort(kind="stable")
+    boxes, confidence, values, places, heights = (each[order] for each in (*columns, heights))
     gaps = (boxes[1:, 0] - boxes[:-1, 2]) / np.maximum(heights[1:], heights[:-1])
-    groups = np.split(values[order], 1 + np.flatnonzero(gaps > _GROUP_GAP))
-    return " ".join("".join(map(str, group)) for group in groups), boxes, confidence[order]
+    starts = 1 + np.flatnonzero(gaps > _GROUP_GAP)
+    signs = [SIGNS[place] for place in places]
+    for start in (0, *starts):  # A point before a number mostly ends a word, as in "No. 5".
+        signs[start] = "-" if signs[start] == "-" else ""
+    text = " ".join("".join(map(str, group)) for group in np.split(values, starts))
+    return text, boxes, confidence, signs

@@ -1,6 +1,7 @@
 """Finding the lines of writing in a picture, at every size."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from keeneye.recognition.digits.inputs import (
     FAINTEST,
     FINDER_HEIGHTS,
     FINDER_MIDDLE,
+    Grey,
 )
 
 _LEAST_LOGIT = -0.5
@@ -22,6 +24,9 @@ _BORDER = 9
 """A cell of paper around the picture, and the pixel by which the first filters overhang."""
 _WIDEST_GAP = 2.5
 """Pieces further apart than this many heights are read separately."""
+_BAND, _SLAB = 32, 512
+_FINDER_REACH = 32
+"""A cell depends on no pixel further above or below it than this."""
 
 
 @dataclass(slots=True)
@@ -72,18 +77,28 @@ def pyramid(grey: Image.Image) -> list[Image.Image]:
 def find_lines(levels: list[Image.Image]) -> list[Line]:
     pieces = [piece for octave, level in enumerate(levels) for piece in _pieces(level, 2**octave)]
     lines: list[Line] = []
-    within_reach: list[Line] = []
+    # A piece is compared only with the lines that pass through its own bands of the picture.
+    by_band: dict[int, dict[int, Line]] = defaultdict(dict)
     for piece in sorted(pieces, key=lambda piece: piece.left):
-        within_reach = [
-            line for line in within_reach if piece.left - line.right < _WIDEST_GAP * line.height
-        ]
-        nearest = min(within_reach, key=lambda line: _misfit(line, piece), default=None)
+        within_reach = {
+            key: line
+            for band in _bands(piece)
+            for key, line in by_band[band].items()
+            if piece.left - line.right < _WIDEST_GAP * line.height
+        }
+        nearest = min(within_reach.values(), key=lambda line: _misfit(line, piece), default=None)
         if nearest and _misfit(nearest, piece) < 1:
             nearest.absorb(piece)
         else:
-            lines.append(piece)
-            within_reach.append(piece)
+            lines.append(nearest := piece)
+        for band in _bands(nearest):
+            by_band[band][id(nearest)] = nearest
     return lines
+
+
+def _bands(line: Line) -> range:
+    top, bottom = sorted((line.y_at(line.left), line.y_at(line.right)))
+    return range(int((top - line.height) // _BAND), int((bottom + line.height) // _BAND) + 1)
 
 
 def _misfit(line: Line, piece: Line) -> float:
@@ -98,7 +113,7 @@ def _misfit(line: Line, piece: Line) -> float:
 
 def _pieces(level: Image.Image, scale: int) -> Iterator[Line]:
     """Unbroken runs of cells in the middle of writing, in pixels of the whole picture."""
-    cells = networks.run("finder", np.asarray(_framed(level))[None])[0]
+    cells = _cells(np.asarray(_framed(level)))
     logits = cells[..., 0]
     is_peak = logits > _LEAST_LOGIT
     if not is_peak.any():
@@ -134,6 +149,16 @@ def _pieces(level: Image.Image, scale: int) -> Iterator[Line]:
         np.add.reduceat((votes * weight * scale).T[order], starts),
         np.maximum.reduceat(weight[order], starts).tolist(),
     )
+
+
+def _cells(framed: Grey) -> NDArray[np.float32]:
+    """The finder's answers, a slab at a time, so that its working memory stays small."""
+    slabs = []
+    for top in range(0, len(framed) - 2, _SLAB):
+        start = max(0, top - _FINDER_REACH)
+        cells = networks.run("finder", framed[None, start : top + _SLAB + _FINDER_REACH + 2])[0]
+        slabs.append(cells[(top - start) // CELL_HEIGHT :][: _SLAB // CELL_HEIGHT])
+    return np.concatenate(slabs)
 
 
 def _framed(level: Image.Image) -> Image.Image:

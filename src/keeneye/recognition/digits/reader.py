@@ -41,6 +41,6 @@ def _without_repeats(found: list[tuple[Line, Digits]]) -> list[tuple[Line, Digit
         smaller = np.minimum(areas(boxes)[:, None], areas(near))
         free = ~(intersections(boxes, near) > 0.4 * smaller).any(axis=1)
         if free.any():
-            kept.append((line, Digits(boxes[free], digits.confidence[free], digits.values[free])))
+            kept.append((line, Digits._make(each[free] for each in digits)))
             taken = np.concatenate([taken, boxes[free]])
     return kept

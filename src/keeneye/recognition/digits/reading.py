@@ -1,6 +1,7 @@
 """What was read in a picture."""
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ class Reading:
     """A box for each digit of `text`, shape (n, 4): left, top, right, bottom."""
     confidence: NDArray[np.float32]
     """Shape (n,), from 0 to 1."""
+    signs: tuple[str, ...]
+    """What stands before each digit: one of . , : / - or a space, or mostly nothing."""
 
     def __len__(self) -> int:
         return len(self.xyxy)
@@ -39,10 +42,18 @@ class Reading:
         return self.confidence < DOUBTFUL_BELOW
 
     @property
+    def written(self) -> str:
+        """`text` with its signs: 12.50 where `text` has 1250."""
+        return self._spelled([""] * len(self))
+
+    @property
     def marked(self) -> str:
-        """`text`, with a question mark after each doubtful digit."""
-        doubts = iter(self.doubtful)
-        return "".join(f"{c}?" if c.isdigit() and next(doubts) else c for c in self.text)
+        """`written`, with a question mark after each doubtful digit."""
+        return self._spelled(["?" * doubt for doubt in self.doubtful.tolist()])
+
+    def _spelled(self, marks: list[str]) -> str:
+        spelled = map("".join, zip(self.signs, self.digits, marks, strict=True))
+        return "".join(next(spelled) if each.isdigit() else each for each in self.text)
 
     @property
     def lines(self) -> list["Reading"]:
@@ -54,8 +65,11 @@ class Reading:
         return self._split(self.text.split())
 
     def _split(self, texts: list[str]) -> list["Reading"]:
-        ends = np.cumsum([len(text) - text.count(" ") for text in texts], dtype=int)
-        return list(map(Reading, texts, np.split(self.xyxy, ends), np.split(self.confidence, ends)))
+        ends = accumulate((len(text) - text.count(" ") for text in texts), initial=0)
+        return [
+            Reading(text, self.xyxy[start:end], self.confidence[start:end], self.signs[start:end])
+            for text, (start, end) in zip(texts, pairwise(ends), strict=True)
+        ]
 
     def to_records(self) -> list[dict[str, Any]]:
         """One JSON-ready dictionary a digit: `digit`, `box`, `confidence`, `doubtful`."""

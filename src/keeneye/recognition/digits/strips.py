@@ -33,6 +33,8 @@ class Digits(NamedTuple):
     boxes: NDArray[np.float64]
     confidence: NDArray[np.float64]
     values: NDArray[np.int64]
+    signs: NDArray[np.int64]
+    """What stands before each, as a place in `SIGNS`."""
 
 
 def read_line(levels: list[Image.Image], line: Line, light_ink: bool) -> Digits:
@@ -98,14 +100,14 @@ def _decode(columns: NDArray[np.float32]) -> Digits:
     x = (places + 0.5) * COLUMN + 4 * columns[:, 1]
     starts = np.flatnonzero(np.diff(x, prepend=-np.inf) > 2.5)
     if not len(starts):
-        return Digits(np.empty((0, 4)), np.empty(0), np.empty(0, np.int64))
+        return Digits(np.empty((0, 4)), np.empty(0), *np.empty((2, 0), np.int64))
     weight = presence[:, None] ** 2
     means = np.add.reduceat(np.column_stack([x, columns[:, 2:]]) * weight, starts)
     means /= np.add.reduceat(weight, starts)
     presence = np.maximum.reduceat(presence, starts)
     centres = means[:, :2] * (1, 8) + (0, STRIP_HEIGHT / 2)
     half = np.exp(means[:, 2:4]) * DIGIT_HEIGHT / 2
-    logits = means[:, 4:]
+    logits, signs = means[:, 4:14], means[:, 14:].argmax(axis=1)
     confidence = presence / np.exp(logits - logits.max(axis=1, keepdims=True)).sum(axis=1)
 
     # Of two that all but coincide, the weaker is an echo.
@@ -114,7 +116,8 @@ def _decode(columns: NDArray[np.float32]) -> Digits:
     # Something that was nearly a digit casts doubt on its neighbours, as it has no mark of its own.
     kept = presence >= _PRESENT
     absence = np.where(kept, 1, 1 - presence)
-    confidence[1:] *= absence[:-1]
-    confidence[:-1] *= absence[1:]
+    is_beside = np.diff(centres[:, 0]) < 2 * DIGIT_HEIGHT
+    confidence[1:] *= absence[:-1] ** is_beside
+    confidence[:-1] *= absence[1:] ** is_beside
     boxes = np.hstack([centres - half, centres + half])
-    return Digits(boxes[kept], confidence[kept], logits.argmax(axis=1)[kept])
+    return Digits(boxes[kept], confidence[kept], logits.argmax(axis=1)[kept], signs[kept])
