@@ -1,6 +1,6 @@
 """Measures every figure of docs/skin.md.
 
-    python benchmarks/skin.py --data DATA [--parts pixels tones landmarks fddb speed start sizes]
+    python benchmarks/skin.py --data DATA [--parts PART...]
 
 DATA is as recipes/skin_data.py describes it, with FDDB in faces/dev/fddb. Only the held-out side
 of that file's split is scored. Times are CPU time; set OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1.
@@ -63,6 +63,25 @@ def held_out_faces(data, name, least_width):
         boxes, points = skin_data.frontal(picture, least_width)
         if len(boxes) and not is_grey(rgb := open_picture(picture.path).rgb()):
             yield rgb, boxes, points
+
+
+def shares(data):
+    """F1 depends on how much of a set is skin, so weigh other sources' pixels in several ways."""
+    rng = np.random.default_rng(0)
+    faces = [
+        skin_data.face_skin(rgb, three, rng, 40)
+        for rgb, _, points in held_out_faces(data, "wider", 24)
+        for three in points[:3]
+    ]
+    sides = np.concatenate(faces), np.concatenate(skin_data.backgrounds(data, held_out=True))
+    rows = {}
+    for method in FIXED_METHODS:
+        recall, alarms = (float(color.skin_mask(side, method).mean()) for side in sides)
+        rows[method] = {
+            f"{share:.0%} skin": 2 * recall / (1 + recall + alarms * (1 - share) / share)
+            for share in (0.1, 0.25, 0.5)
+        }
+    print_table(f"F1 on {len(faces)} WIDER faces against pictures without people", rows)
 
 
 def tones(data):
@@ -212,7 +231,8 @@ def sizes(_data):
 
 
 def main():
-    parts = {part.__name__: part for part in (pixels, tones, landmarks, fddb, speed, start, sizes)}
+    every = (pixels, shares, tones, landmarks, fddb, speed, start, sizes)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

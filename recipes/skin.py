@@ -2,8 +2,10 @@
 
     python recipes/skin.py --data DATA
 
-Only the training side of the split in skin_data.py is read. `face-skin` is trained on the maps of
-the installed skin model, so the outputs go straight into the package.
+The shipped files are the outputs of one such run. Only the training side of the split in
+skin_data.py is read. `face-skin` is trained on the maps of the installed skin model, so the outputs
+go straight into the package. `adaptive` takes its faces from the installed face model, so its
+weights shift a little with that.
 """
 
 import argparse
@@ -15,10 +17,10 @@ import skin_data
 import keeneye
 from keeneye.archive import save_archive
 from keeneye.color import adaptive, rgb_to_ycbcr, skin_probability
-from keeneye.color.learning import fit
+from keeneye.color.learning import best_cut, fit
 from keeneye.color.model import SHIPPED, SkinModel, rg_bins
 from keeneye.color.network import Network
-from keeneye.color.pictures import is_grey, thinned
+from keeneye.color.pictures import is_grey
 from keeneye.color.skin import FIXED_METHODS
 from keeneye.detection import skin_finder
 from keeneye.detection.boxes import iou
@@ -51,8 +53,7 @@ def face_source(data, rng):
                 colours = rgb[y.astype(int), x.astype(int)]
                 scenery.append(colours[~near])
                 clothes.append(colours[near & ~head])
-    paths = sorted((data / "faces/train/backgrounds").iterdir())[::2]
-    backgrounds = [thinned(open_picture(path).rgb(), 400) for path in paths]
+    backgrounds = skin_data.backgrounds(data, held_out=False)
     wider, fair = map(np.array, faces.values())
     light = np.median(fair.mean(axis=2), axis=1)
     skin = [wider, wider, fair, fair[light < np.percentile(light, 25)]]
@@ -107,8 +108,9 @@ def train_adaptive(data, rng):
             faces = adaptive.usable_faces(lit, boxes)
             clues.append(adaptive.clues(lit.reshape(-1, 3)[rows], lit, faces))
             skin.append(mask.ravel()[rows])
-    network = Network.train(*map(np.concatenate, (clues, skin)), 4, batch_size=256, max_iter=6)
-    arrays = network.cut_at(-0.4).to_arrays("adaptive")  # F1 peaks at a chance of about 0.4.
+    clues, skin = np.concatenate(clues), np.concatenate(skin)
+    network = Network.train(clues, skin, 4, batch_size=256, max_iter=6)
+    arrays = network.cut_at(best_cut(network.logits(clues), skin)).to_arrays("adaptive")
     save_archive(SHIPPED / "adaptive.npz", "network", {}, arrays)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from keeneye.color.pictures import thinned
 from keeneye.labels import read_labels
 from keeneye.labels.dataset import LabelledPicture
 from keeneye.media.pictures import open_picture
@@ -39,6 +40,12 @@ def uci(data: Path, held_out: bool) -> tuple[Array, Array]:
     distinct, colour = np.unique(rows[:, :3] @ [1, 1 << 8, 1 << 16], return_inverse=True)
     rows = rows[(np.random.default_rng(0).random(len(distinct)) < 0.3)[colour] == held_out]
     return np.ascontiguousarray(rows[:, 2::-1]), rows[:, 3] == 1
+
+
+def backgrounds(data: Path, held_out: bool) -> list[Array]:
+    """Some colours of each picture without people. Every second one is held out."""
+    paths = sorted((data / "faces/train/backgrounds").iterdir())[int(held_out) :: 2]
+    return [thinned(open_picture(path).rgb(), 400) for path in paths]
 
 
 def faces(data: Path, name: str, held_out: bool) -> list[LabelledPicture]:

@@ -54,6 +54,7 @@ def test_masks_as_people_save_them(tmp_path):
         "lossy.jpg": Image.fromarray(bright),
         "indexed.png": indexed,
         "layer.png": Image.fromarray(np.dstack([bright * 0, bright])),
+        "erased.png": Image.fromarray(np.dstack([bright, bright | np.roll(bright, 8, axis=0)])),
     }
     for name, image in images.items():
         image.save(tmp_path / name)
@@ -78,6 +79,7 @@ def test_unusable_training_data_is_named(astronaut):
         "must mark some": ([rgb], [mask & False]),
         "leave others": ([], []),
         "mask 1: is not a mask": ([astronaut], [astronaut]),
+        "mask 2: is not a mask": ([rgb, rgb], [mask, np.maximum(mask, 255 * np.eye(64))]),
         "must be a list": (rgb, mask),
     }
     for message, arguments in cases.items():

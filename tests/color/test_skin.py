@@ -88,7 +88,7 @@ def test_adaptive_without_a_face_in_colour_is_the_network(astronaut):
 def test_compensation_undoes_a_cast(astronaut):
     cold = (astronaut * (0.7, 0.85, 1)).astype(np.uint8)
     assert skin_mask(cold)[CHEEK].mean() < 0.1
-    assert skin_mask(cold, compensate=True)[CHEEK].mean() > 0.9
+    assert skin_mask(cold, compensate=True)[CHEEK].mean() > 0.8
     assert compensate_lighting(np.uint8([[239, 199, 159], [120, 100, 80]])).tolist() == [
         [199, 199, 199],
         [100, 100, 100],

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Iterable
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from keeneye.color.filters import gaussian_matrix
 from keeneye.color.model import RG_BINS, SkinModel, rg_bins
@@ -131,14 +133,23 @@ def _marked(mask: PictureSource, name: str) -> Mask:
         page = next(read_pages(open_picture(mask, name)))
         has_alpha = page.mode.endswith("A")
         values = page.pixels if has_alpha else page.rgb()
-    if has_alpha:  # A mask painted on a transparent layer, in any colour, is that layer's alpha.
-        values = values[..., :-1] if values[..., -1].all() else values[..., -1:]
-    values = values.max(axis=-1)
-    top = float(values.max(initial=0))
-    between = (values > top / 4) & (values < top * 3 / 4)
-    if not values.min(initial=0) >= 0 or between.mean() > 0.1:
+    values = _on_layer(values) if has_alpha else values.max(axis=-1)
+    low, top = (float(values.min()), float(values.max())) if values.size else (0, 0)
+    # Few levels are not blur but classes, as where 1 is skin and 255 is "unknown".
+    start, most = (low, 0.03) if len(np.unique(values[::3])) <= 16 else (top / 4, 0.1)
+    if not low >= 0 or ((values > start) & (values < top * 3 / 4)).mean() > most:
         raise LabelError(f"{name}: is not a mask, which is 0 but for one other value on skin")
     return values > top / 2
+
+
+def _on_layer(pixels: NDArray[Any]) -> NDArray[Any]:
+    """Paint of one colour on a transparent layer is the mask, whatever that colour."""
+    levels, alpha = pixels[..., :-1].max(axis=-1), pixels[..., -1]
+    half = float(alpha.max(initial=0)) / 2
+    shown = alpha > half
+    if alpha.all() or (shown.any() and np.ptp(levels[shown].astype(np.float32)) > 1.5 * half):
+        return np.asarray(levels * (alpha > 0))
+    return alpha
 
 
 def _drawn(sources: Iterable[PictureSource], count: int, rng: np.random.Generator) -> RGB:

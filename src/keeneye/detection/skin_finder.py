@@ -13,11 +13,11 @@ from keeneye.archive import load_archive
 from keeneye.color import features
 from keeneye.color.filters import dilate
 from keeneye.color.model import SHIPPED, SkinModel
-from keeneye.color.network import Network
+from keeneye.color.network import Network, chances
 from keeneye.color.pictures import GREY, is_grey
 from keeneye.color.skin import FIXED_METHODS, check_method, skin_probability
 from keeneye.color.spaces import rgb_to_ycbcr
-from keeneye.detection.boxes import Floats, centres_and_sides, corners
+from keeneye.detection.boxes import Floats, centres_and_sides, corners, iou
 from keeneye.detection.finder import Candidate, Finder, Pixels, Traits, candidates_of
 from keeneye.errors import MediaError
 
@@ -27,6 +27,7 @@ _STEP = 2 ** (1 / 3)  # between the sizes searched
 _LEAST_CONTRAST = 0.06  # how much more skin a region must have than its surroundings
 _PROMISING = -4.5  # the logit that a region's shape needs
 _SMALLEST = 16  # pixels; below this there are no eyes to see
+_VOTING, _SAME_FACE = -2.0, 0.3  # a logit; an IoU
 _FAINT = 24  # grey levels
 _AT_ONCE = 32  # regions, whose maps then stay in the cache
 # Where a face is sampled, if its eyes are at (0, 0) and (1, 0) and its mouth at (0.5, 1).
@@ -91,7 +92,9 @@ class SkinFinder(Finder):
         if not self._checks:
             return candidates_of(boxes, logits)
         boxes, points, clues = look_closer(rgb, boxes, logits)
-        return candidates_of(boxes, judges.triangle.logits(clues), points)
+        logits = judges.triangle.logits(clues)
+        _agree(boxes, points, logits)
+        return candidates_of(boxes, logits, points)
 
 
 def _has_shading(grey: Pixels) -> bool:
@@ -165,6 +168,19 @@ def look_closer(rgb: Pixels, boxes: Floats, logits: Floats) -> tuple[Floats, Flo
         features.in_picture(points, boxes),
         np.column_stack([logits, np.concatenate(clues)]),
     )
+
+
+def _agree(boxes: Floats, points: Floats, logits: Floats) -> None:
+    """Move each likely box, and its points, to the mean of those on the same face.
+
+    Neighbouring sizes score almost alike, and the best may have taken the nose for the mouth.
+    """
+    voters = np.flatnonzero(logits > _VOTING)
+    all_boxes, all_points, votes = boxes[voters], points[voters], chances(logits[voters])
+    for rows in np.array_split(voters, len(voters) // _AT_ONCE + 1):
+        shares = (iou(boxes[rows], all_boxes) > _SAME_FACE) * votes
+        shares /= shares.sum(axis=1, keepdims=True)
+        boxes[rows], points[rows] = shares @ all_boxes, np.tensordot(shares, all_points, 1)
 
 
 def _probed(crops: Pixels, points: Floats) -> Floats:
