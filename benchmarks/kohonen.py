@@ -4,8 +4,7 @@
 
 MiniSom takes 100 steps a unit under each of several settings, and the one with the least
 quantisation error is shown, as is the least among those that order the map. keeneye takes more and
-more steps until its error is no greater, at its default final radius and at the third of a unit on
-which MiniSom's default ends. Errors are on held-out rows.
+more steps until its error is no greater. Errors are on held-out rows.
 """
 
 import argparse
@@ -47,11 +46,10 @@ def peer(train: Any, held_out: Any, side: int, sigma: float, decay: str) -> Row:
     return judged(som.get_weights(), held_out, time.process_time() - start)
 
 
-def ours(train: Any, held_out: Any, side: int, radius: float, goal: float) -> Row:
+def ours(train: Any, held_out: Any, side: int, goal: float) -> Row:
     for steps in (10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 1000):
         start = time.process_time()
-        model = KohonenMap((side, side), n_steps=steps * side * side, final_radius=radius)
-        model.fit(train)
+        model = KohonenMap((side, side), n_steps=steps * side * side).fit(train)
         row = judged(model.prototypes_, held_out, time.process_time() - start)
         if row["quantisation error"] <= goal:
             return row | {"steps a unit": steps}
@@ -83,10 +81,10 @@ def main() -> None:
         rows = {}
         for name, run in (("least error", runs[0]), ("ordered", ordered)):
             rows[f"MiniSom, {name}"] = run
-            for radius in (KohonenMap().final_radius, 1 / 3):
-                matched = ours(train, held_out, side, radius, run["quantisation error"])
-                matched["times as fast"] = run["ms"] / matched["ms"]
-                rows[f"keeneye to match {name}, radius {radius:.2f}"] = matched
+            matched = ours(train, held_out, side, run["quantisation error"])
+            rows[f"keeneye to match {name}"] = matched | {
+                "times as fast": run["ms"] / matched["ms"]
+            }
         print_table(title, rows)
 
 

@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.colors import to_hex
@@ -65,3 +66,11 @@ def test_the_live_diagram_follows_training():
     model.fit(*XOR, callback=plots.live_diagram(4))
     assert pyplot.gca().get_title().startswith("epoch 4")
     pyplot.close()
+
+
+def test_the_plane_takes_an_array_for_a_model_of_a_table():
+    table = pd.DataFrame({"width": [0, 1], "height": [1, 0]})
+    model = BackpropClassifier(2, max_iter=1).fit(table, [0, 1])
+    assert plots.output_plane(model, table).axes[0].get_ylabel() == "height"
+    with pytest.warns(UserWarning, match="feature names"):
+        assert plots.output_plane(model, table.to_numpy()).axes[0].get_ylabel() == ""

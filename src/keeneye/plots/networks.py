@@ -55,7 +55,7 @@ def output_plane(
     points = np.asarray(X, float)
     across, down = np.meshgrid(*_around(points, 0.1, 150).T)
     grid: Any = np.column_stack([across.ravel(), down.ravel()])
-    names = getattr(model, "feature_names_in_", None)
+    names = getattr(X, "columns", None)
     if names is not None:
         table: Any = type(X)
         grid = table(dict(zip(names, grid.T, strict=True)))
@@ -76,8 +76,8 @@ def output_plane(
         colors = mesh.to_rgba(np.reshape(y, outputs.shape)[:, unit])
     axes.scatter(points[:, 0], points[:, 1], 16, colors, edgecolors="0.6", linewidths=0.6)
     if names is not None:
-        axes.set_xlabel(names[0], parse_math=False)
-        axes.set_ylabel(names[1], parse_math=False)
+        axes.set_xlabel(str(names[0]), parse_math=False)
+        axes.set_ylabel(str(names[1]), parse_math=False)
     return figure
 
 
