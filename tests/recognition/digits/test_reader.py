@@ -20,6 +20,12 @@ def test_a_digit_by_itself(digit):
     assert read_digits(written(digit)).text == digit
 
 
+def test_a_disc_is_no_zero():
+    disc = Image.new("L", (64, 64), 255)
+    ImageDraw.Draw(disc).ellipse((6, 0, 57, 63), fill=0)
+    assert read_digits(disc).text == ""
+
+
 def test_light_tilt_polarity_and_noise_change_nothing():
     rng = np.random.default_rng(0)
     for _ in range(20):
@@ -110,13 +116,14 @@ def test_faint_deep_and_coloured_ink():
     assert read_digits(written("862", ink=(255, 0, 0), paper=(0, 130, 0), mode="RGB")).text == "862"
 
 
-def test_handwriting_of_people_it_never_saw():
+@pytest.mark.parametrize("margin", [0, 12])
+def test_handwriting_of_people_it_never_saw(margin):
     """scikit-learn ships the test half of optdigits, at a coarse 8 x 8."""
     digits = load_digits()
     right = 0
     for pixels, label in zip(digits.images[:100], digits.target, strict=False):
         glyph = Image.fromarray((pixels * 15).astype(np.uint8)).resize((24, 32))
-        right += read_digits(np.pad(glyph, 12)).text == str(label)
+        right += read_digits(np.pad(glyph, margin)).text == str(label)
     assert right >= 75
 
 

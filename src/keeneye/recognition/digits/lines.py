@@ -96,6 +96,25 @@ def find_lines(levels: list[Image.Image]) -> list[Line]:
     return lines
 
 
+def lone_glyph(levels: list[Image.Image]) -> list[Line]:
+    """All the ink as one line, if it has a glyph's shape and lies on plain paper."""
+    octave = max(0, len(levels) - 3)
+    grey = np.asarray(levels[octave], np.int16)
+    paper = np.median(grey[np.ix_((0, -1), (0, -1))])
+    ink = abs(grey - paper) > 100
+    rows, columns = ink.nonzero()
+    if not len(rows) or np.median(abs(grey - paper)[~ink]) > FAINTEST:
+        return []
+    top, bottom = rows.min() << octave, (rows.max() + 1) << octave
+    left, right = columns.min() << octave, (columns.max() + 1) << octave
+    if bottom - top < max(FINDER_HEIGHTS[0], (right - left) / 1.5):
+        return []
+    x, y = (left + right) / 2, (top + bottom) / 2
+    votes = np.array([1, x, y, x * x, x * y, math.log(bottom - top), 0, paper < 128])
+    # The finder does not vouch for it, so the reader must be all the surer.
+    return [Line(float(left), float(right), votes, certainty=0.65)]
+
+
 def _bands(line: Line) -> range:
     top, bottom = sorted((line.y_at(line.left), line.y_at(line.right)))
     return range(int((top - line.height) // _BAND), int((bottom + line.height) // _BAND) + 1)

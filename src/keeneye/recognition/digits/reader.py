@@ -1,13 +1,14 @@
 """From a picture to its digits."""
 
 import numpy as np
+from PIL import Image
 
 from keeneye.detection.boxes import areas, intersections
 from keeneye.media.page import Page
 from keeneye.media.pictures import PictureSource, open_picture
 from keeneye.recognition.digits.grey import only_page, to_grey
 from keeneye.recognition.digits.layout import arrange
-from keeneye.recognition.digits.lines import Line, find_lines, pyramid
+from keeneye.recognition.digits.lines import Line, find_lines, lone_glyph, pyramid
 from keeneye.recognition.digits.reading import Reading
 from keeneye.recognition.digits.strips import Digits, read_line
 
@@ -21,14 +22,20 @@ def read_digits(picture: PictureSource) -> Reading:
 
 def read_page(page: Page) -> Reading:
     levels = pyramid(to_grey(page))
+    # With no neighbours to go by, the finder takes many a bold digit for a mere shape.
+    found = _read_lines(levels, find_lines(levels)) or _read_lines(levels, lone_glyph(levels))
+    return arrange(_without_repeats(found), page.width, page.height)
+
+
+def _read_lines(levels: list[Image.Image], lines: list[Line]) -> list[tuple[Line, Digits]]:
     found = []
-    for line in find_lines(levels):
+    for line in lines:
         is_unclear = 0.1 < line.light_ink < 0.9
         for light_ink in (False, True) if is_unclear else (line.light_ink > 0.5,):
             digits = read_line(levels, line, light_ink)
             if len(digits.values) and digits.confidence.max() * line.certainty > _LEAST_EVIDENCE:
                 found.append((line, digits))
-    return arrange(_without_repeats(found), page.width, page.height)
+    return found
 
 
 def _without_repeats(found: list[tuple[Line, Digits]]) -> list[tuple[Line, Digits]]:
