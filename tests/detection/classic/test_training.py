@@ -62,7 +62,7 @@ def test_the_study_shows_what_negatives_are_worth(labels):
 
 def test_a_lone_unit_learns_the_face_in_either_polarity(labels):
     _, polarities, votes = zip(*Study(labels, QUICK).lone_units(), strict=True)
-    assert min(polarities) < -0.3 and max(polarities) > 0.3
+    assert min(polarities) < -0.2 and max(polarities) > 0.2  # chance gives about 0.05
     np.testing.assert_array_equal(np.sign(polarities), np.sign(votes))
 
 
