@@ -7,7 +7,8 @@ import numpy as np
 
 from keeneye.recognition.samples import Floats, Indices
 
-_FEW_PAIRS = 2**23  # So many distances take less time than importing the search that avoids them.
+_FEW_PAIRS = 2**25  # So many distances take less time than importing the search that avoids them.
+_PAIRS_AT_ONCE = 2**19
 
 
 class Neighbours:
@@ -24,8 +25,11 @@ class Neighbours:
         """From each query to the nearest example of each class."""
         if len(queries) * len(self.points) > _FEW_PAIRS:
             return self._classifier.class_distances(queries)
-        squares = np.column_stack([queries, np.ones(len(queries))]) @ self._terms
-        least = np.minimum.reduceat(squares, self._starts, axis=1)
+        step = 1 + _PAIRS_AT_ONCE // len(self.points)
+        blocks = np.split(np.c_[queries, np.ones(len(queries))], range(step, len(queries), step))
+        least = np.vstack(
+            [np.minimum.reduceat(block @ self._terms, self._starts, axis=1) for block in blocks]
+        )
         return np.sqrt(np.maximum(least + np.square(queries).sum(axis=1, keepdims=True), 0))
 
     @cached_property

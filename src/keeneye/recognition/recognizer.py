@@ -88,7 +88,7 @@ class Recognizer:
         if self.estimator is not None:
             scores = METHODS[self.method].scores(self.estimator, view)
         decisions, posteriors = decide(scores, self.sharpness, self.costs)
-        known = (distances <= self.limits).any(axis=1).tolist()
+        known = list(np.any(distances <= self.limits, axis=1))
         for index, (firing, decision) in enumerate(zip(firings, decisions.tolist(), strict=True)):
             reason: dict[str, Any] = {}
             if firing:

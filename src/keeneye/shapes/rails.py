@@ -22,9 +22,9 @@ def between_rails(mask: Mask) -> tuple[slice, slice] | None:
 
 def _pair(columns: Mask) -> tuple[int, int]:
     """Parts may lie against two rails. A lone one with a bulge is rather a closely cropped part."""
-    widths, straightness = zip(_rail(columns), _rail(columns[::-1]), strict=True)
-    least = 0.7 if min(straightness) >= 0.7 else 1
-    return widths[0] * (straightness[0] >= least), widths[1] * (straightness[1] >= least)
+    (first, upper), (second, lower) = _rail(columns), _rail(columns[::-1])
+    least = 0.7 if min(upper, lower) >= 0.7 else 1
+    return first * (upper >= least), second * (lower >= least)
 
 
 def _rail(columns: Mask) -> tuple[int, float]:
