@@ -27,9 +27,11 @@ def test_other_files_are_refused_by_name(tmp_path, monkeypatch):
     (tmp_path / "empty").touch()
     np.save(tmp_path / "plain.npy", np.arange(3))
     np.savez(tmp_path / "pickled.npz", keeneye=np.array([{}], object))
-    for name in ("cut", "empty", "plain.npy", "pickled.npz", "absent"):
+    for name in ("cut", "empty", "plain.npy", "pickled.npz"):
         with pytest.raises(ModelError, match=f"{name}: not a keeneye example"):
             load_archive(tmp_path / name, "example")
+    with pytest.raises(ModelError, match="absent: No such file"):
+        load_archive(tmp_path / "absent", "example")
     with pytest.raises(ModelError, match="holds a example, not a checkpoint"):
         load_archive(tmp_path / "good", "checkpoint")
     monkeypatch.setattr(archive, "FORMAT_VERSION", 0)

@@ -34,6 +34,8 @@ def load_archive(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, NDArr
             arrays = dict(archive)
         header = json.loads(arrays.pop(_HEADER).tobytes())
         newer, found, facts = header["format"] > FORMAT_VERSION, header["kind"], header["facts"]
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise ModelError(f"{path}: {error.strerror}") from error
     except Exception as error:  # damage surfaces as a dozen kinds of error in zipfile and NumPy
         raise ModelError(f"{path}: not a keeneye {kind}, or a damaged one") from error
     if newer:

@@ -20,10 +20,11 @@ def test_the_shipped_model_is_small_valid_onnx():
     onnx.checker.check_model(onnx.load_from_string(CONTENT))
 
 
-def test_format_1_still_opens():
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_still_opens(version):
     picture = np.full((120, 160, 3), 40, np.uint8)
     picture[30:70, 90:130] = 230
-    found = Detector(Path(__file__).parents[1] / "saved/detector-1.onnx")(picture)
+    found = Detector(Path(__file__).parents[1] / f"saved/detector-{version}.onnx")(picture)
     assert found.labels == ["square"]
     assert found.xyxy[0] == pytest.approx([90, 30, 130, 70], abs=3)
     assert found.landmarks[0, 0] == pytest.approx([90, 30], abs=4)

@@ -81,6 +81,11 @@ class Settings(Traits):
         return cls(**frozen)
 
 
+def is_classical(model: str | os.PathLike[str]) -> bool:
+    """Whether this names a shipped finder without a graph, or a saved classic detector."""
+    return model in CLASSICAL or Path(model).suffix.lower() == ".npz"
+
+
 def locate(model: str | os.PathLike[str]) -> Path:
     """The file of a shipped model's name, or of a path."""
     return SHIPPED / f"{model}.onnx" if model in _shipped() else Path(model)
@@ -115,7 +120,7 @@ class ModelFile:
     def open(cls, model: str | os.PathLike[str]) -> Self:
         """Load a shipped model by its name, or any model by its path."""
         name, path = os.fspath(model), locate(model)
-        if model in CLASSICAL:
+        if is_classical(model):
             raise ModelError(f"{name}: is a classical detector, with no network to train further")
         try:
             if path.stat().st_size > MAX_MODEL_BYTES:

@@ -9,7 +9,7 @@ from keeneye.cpus import available_cpus
 from keeneye.detection.cautious import CautiousDetector
 from keeneye.detection.detections import Detections
 from keeneye.detection.detector import Detector
-from keeneye.detection.model_file import CLASSICAL, ModelFile, locate
+from keeneye.detection.model_file import CLASSICAL, ModelFile, is_classical, locate
 from keeneye.media.pictures import Picture, PictureSource
 
 
@@ -57,7 +57,7 @@ def _model_file(model: str | Path, _version: object) -> ModelFile:
 @lru_cache(maxsize=8)
 def _load(query: Query, threads: int) -> Detector:
     name = query.model if isinstance(query.model, str) else Path(query.model)
-    model = name if name in CLASSICAL else _model_file(name, query._version)
+    model = name if is_classical(name) else _model_file(name, query._version)
     if query.cautious and query.threshold is None:
         return CautiousDetector(model, query.min_size, threads, query.quarter_turns)
     return Detector(model, query.threshold, query.min_size, threads, query.quarter_turns)

@@ -77,7 +77,7 @@ def test_a_detector_survives_saving_and_other_processes(astronaut, tmp_path):
 
 
 def test_a_file_of_format_1_opens():
-    detector = Detector(ClassicFinder(SAVED))
+    detector = Detector(SAVED)
     assert detector.training["hidden"] == 2
     scene = Image.new("L", (90, 80), 120)
     face = Image.fromarray(np.uint8(255 * lfw_subset()[99]))
