@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-import onnx
 import onnxruntime
 from downloads import unpacked
 from numpy.typing import NDArray
@@ -50,7 +49,20 @@ def _suppressed(
 
 
 def _session(path: Path, takes_bgr: bool = False) -> onnxruntime.InferenceSession:
+    """The freed network is kept on disk, so that a peer's start-up does not pay for making it."""
+    freed = path.with_suffix(".freed.onnx")
+    if not freed.exists():
+        freed.write_bytes(_freed(path, takes_bgr))
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(freed, options)
+
+
+def _freed(path: Path, takes_bgr: bool) -> bytes:
     """The network with its input's size set free, and taking RGB at no cost."""
+    import onnx
+
     model = onnx.load(path)
     graph = model.graph
     weights = {tensor.name: tensor for tensor in graph.initializer}
@@ -68,10 +80,7 @@ def _session(path: Path, takes_bgr: bool = False) -> onnxruntime.InferenceSessio
     graph.input.append(free)
     for output in graph.output:
         output.type.tensor_type.ClearField("shape")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model.SerializeToString(), options)
+    return model.SerializeToString()
 
 
 def _planes(rgb: Array, long_side: int | None, frame: int | None = None) -> tuple[Array, float]:

@@ -22,6 +22,7 @@ import keeneye
 DATA = Path(__file__).parents[2] / "shared/data/faces/dev"
 SETS = {"fddb": Fddb, "wider": Wider, "cmu-mit": CmuMit, "labelled": Labelled}
 PARTS = (*SETS, "files", "start", "memory")
+PICTURES = (".jpg", ".jpeg", ".png", ".webp")
 
 Table = dict[str, dict[str, float]]
 
@@ -35,6 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--parts", nargs="+", choices=PARTS, default=PARTS)
     for name in SETS:
         add(f"--{name}", type=Path, dest=name, default=None if name == "labelled" else DATA / name)
+    add("--face-free", type=Path, nargs="*", default=[], help="folders of pictures without faces")
     add("--every", type=int, default=1, metavar="N", help="take only every Nth picture")
     add("--floor", type=float, default=0.05, help="the lowest confidence asked of each detector")
     add("--chart", type=Path, help="draw recall against time into this PNG or SVG file")
@@ -62,6 +64,16 @@ def from_file(finder: Finder, path: Path) -> keeneye.Detections:
     if isinstance(finder, keeneye.Detector):
         return finder(path)
     return finder(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB))
+
+
+def false_alarms(finders: dict[str, Finder], thresholds: dict[str, float], folders: list[Path]):
+    table: Table = {name: {} for name in finders}
+    for folder in folders:
+        paths = [path for path in folder.rglob("*") if path.suffix.lower() in PICTURES]
+        for name, run in interleave(finders, paths).items():
+            counts = [int((found.confidence >= thresholds[name]).sum()) for found in run.results]
+            table[name][f"{folder.name} ({len(paths)})"] = sum(counts)
+    return table
 
 
 def draw(tables: dict[str, Table], path: Path) -> None:
@@ -143,6 +155,9 @@ def main() -> None:
             for detector, run in interleave(readers, pictures.paths, decode=False).items():
                 table[detector]["ms from file"] = run.milliseconds
         report(name, f"{name}, {len(pictures.paths)} pictures", table)
+    if arguments.face_free:
+        table = false_alarms(finders, thresholds, arguments.face_free)
+        report("face-free", "False alarms at the everyday threshold", table)
     for model in arguments.model[:1]:
         if "start" in arguments.parts:
             report("start", "Process start to first result", processes.start_up(model))

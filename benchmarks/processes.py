@@ -4,17 +4,30 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
 SAMPLE = Path(__file__).parents[1] / "examples/astronaut.jpg"
 
 # A child's peak starts at its parent's size, so a small parent in between does the measuring.
-_PEAK = """import resource, subprocess, sys
+_MEASURE = """import resource, subprocess, sys, time
+start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
+def measured(command: Sequence[Any], **options: Any) -> tuple[float, float]:
+    """A command's wall time in seconds, and the peak of its largest process in megabytes."""
+    done = subprocess.run(
+        [sys.executable, "-c", _MEASURE, *command], capture_output=True, text=True, **options
+    )
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    seconds, peak = map(float, done.stdout.split())
+    return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def _detect(picture: Path, model: str) -> list[str]:
@@ -32,9 +45,7 @@ def start_up(model: str, repeats: int = 9) -> dict[str, dict[str, float]]:
     seconds: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(repeats + 1):
         for name, command in commands.items():
-            start = time.perf_counter()
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-            seconds[name].append(time.perf_counter() - start)
+            seconds[name].append(measured(command)[0])
     medians = {name: statistics.median(times[1:]) for name, times in seconds.items()}
     floor = next(iter(medians.values()))
     return {
@@ -51,8 +62,5 @@ def huge_picture(model: str) -> dict[str, dict[str, float]]:
                 huge.paste(tile, (x, y))
         huge.save(path)
         huge.close()
-        start = time.perf_counter()
-        peak = int(subprocess.check_output([sys.executable, "-c", _PEAK, *_detect(path, model)]))
-        seconds = time.perf_counter() - start
-    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+        seconds, megabytes = measured(_detect(path, model))
     return {"keeneye detect": {"seconds": seconds, "peak MB": megabytes}}

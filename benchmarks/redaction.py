@@ -3,7 +3,6 @@
 import argparse
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,10 +14,10 @@ import av
 import cv2
 import numpy as np
 from face_peers import yunet, yunet_opencv
-from face_sets import Wider
+from face_sets import Fddb, Wider
 from numpy.typing import NDArray
 from PIL import Image
-from processes import _PEAK, SAMPLE
+from processes import SAMPLE, measured
 from timing import interleave, machine, print_table
 
 import keeneye
@@ -29,14 +28,12 @@ Array = NDArray[Any]
 
 KEENEYE = [sys.executable, "-m", "keeneye"]
 DEFACE = [sys.executable, "-m", "deface.deface"]
+DATA = Path(__file__).parents[2] / "shared/data/faces/dev"
 SCENES, FRAMES_A_SCENE = 4, 15
 
 
 def seconds(*command: Any) -> float:
-    start = time.perf_counter()
-    environment = os.environ | {"ORT_DISABLE_TELEMETRY": "1"}
-    subprocess.run(list(map(str, command)), check=True, capture_output=True, env=environment)
-    return time.perf_counter() - start
+    return measured(command, env=os.environ | {"ORT_DISABLE_TELEMETRY": "1"})[0]
 
 
 def folder_of(paths: Iterable[Path], folder: Path) -> Path:
@@ -97,6 +94,22 @@ def coverage(wider: Wider, scratch: Path, model: str) -> Table:
     }
 
 
+def left(wider: Wider, scratch: Path, model: str) -> Table:
+    """Of the faces that YuNet finds in the originals, those that stay in view."""
+    find, table = yunet(0.6), {}
+    for name, paths in (("WIDER FACE", wider.paths), ("FDDB", Fddb(DATA / "fddb", 1).paths)):
+        counts = np.zeros(3, int)
+        for path in paths:
+            rgb = np.asarray(Image.open(path).convert("RGB"))
+            before, copy = find(rgb).xyxy, keeneye.redact(rgb, model=model)
+            black = keeneye.redact(rgb, model=model, method="solid")
+            total, hidden = len(before), next(iter(covered([(black, before)]).values()))
+            again = iou(before, find(copy).xyxy).max(axis=1, initial=0) > 0.3
+            counts += total, total - hidden, again.sum()
+        table[name] = dict(zip(("faces", "not covered", "found again"), counts, strict=True))
+    return table
+
+
 def panning(wider: Wider) -> Iterator[tuple[Image.Image, Array]]:
     """1080p frames that pan over labelled photos of groups, and the faces in each."""
     groups = [path for path in wider.paths if 3 <= len(wider.boxes[path]) <= 30]
@@ -112,7 +125,7 @@ def panning(wider: Wider) -> Iterator[tuple[Image.Image, Array]]:
 def write_clip(frames: Iterable[Image.Image], path: Path, width: int, height: int) -> Path:
     with av.open(str(path), "w") as output:
         stream = output.add_stream("libx264", rate=30, options={"preset": "veryfast", "crf": "18"})
-        stream.width, stream.height = width, height
+        stream.cctx.width, stream.cctx.height = width, height
         for frame in frames:
             output.mux(stream.encode(av.VideoFrame.from_image(frame)))
         output.mux(stream.encode())
@@ -224,19 +237,20 @@ def memory(_wider: Wider, scratch: Path, model: str) -> Table:
     table = {}
     for name, source in inputs.items():
         command = [*KEENEYE, "redact", source, "-o", scratch / name, "--model", model]
-        peak = subprocess.check_output([sys.executable, "-c", _PEAK, *command])
-        table[name] = {"peak MB": int(peak) / 1024}
+        table[name] = {"peak MB": measured(command)[1]}
     return table
 
 
-PARTS = {part.__name__: part for part in (folder, coverage, video, tracks, large, cores, memory)}
+PARTS = {
+    part.__name__: part for part in (folder, coverage, left, video, tracks, large, cores, memory)
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=PARTS)
     parser.add_argument("--model", default="face")
-    parser.add_argument("--wider", type=Path, default=Path("../shared/data/faces/dev/wider"))
+    parser.add_argument("--wider", type=Path, default=DATA / "wider")
     parser.add_argument("--every", type=int, default=1, help="take every Nth picture")
     arguments = parser.parse_args()
     wider = Wider(arguments.wider, arguments.every)

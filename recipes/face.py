@@ -1,4 +1,4 @@
-"""Trains the shipped `face` model. docs/face-model.md describes the data and the result.
+"""Trains `face` and `face-fast`. docs/face-model.md describes the data and the result.
 
     python recipes/face.py --data FACES
     python recipes/face.py --labels WIDER_train/label.txt --backgrounds SCENES
@@ -9,17 +9,39 @@ Stop it at any time; the same command goes on from the last round.
 """
 
 import argparse
+import math
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnx
 
 import keeneye
+from keeneye.detection.model_file import ModelFile
 from keeneye.labels import read_training
+from keeneye.training.export import package
+from keeneye.training.held_out import calibrate, search_pictures
 
 SETS = ("wider", "mafa", "fairface")
 HELD_OUT = 500
-STEPS = 50_000
+STEPS = 110_000
+# How the same networks are run, chosen on the development sets.
+FACE = {
+    "proposal_threshold": 0.31,
+    "company_threshold": 0.15,
+    "hint_threshold": 0.2,
+    "overlap": 0.4,
+    "nesting": 0.8,
+}
+FAST = {
+    "min_size": 18,
+    "min_share": 0.06,
+    "coarse_from": 8,
+    "proposal_threshold": 0.2,
+    "company_threshold": None,
+    "mirror_order": None,
+}
+THRESHOLD = 0.4
 
 
 def split(labels, backgrounds):
@@ -36,6 +58,15 @@ def sources(data):
     return [data / name / "annotations.json" for name in SETS], [data / "backgrounds"]
 
 
+def finish(trained, held_out, folder):
+    """Write both models, with the confidence calibrated for the way that `face` is run."""
+    graph, settings = onnx.load_from_string(trained.content), replace(trained.settings, **FACE)
+    searched = search_pictures(package(graph, settings, {}), held_out.pictures, math.inf)
+    settings = replace(calibrate(searched, settings), threshold=THRESHOLD)
+    package(graph, settings, trained.training).save(folder / "face.onnx")
+    package(graph, replace(settings, **FAST), trained.training).save(folder / "face-fast.onnx")
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -46,7 +77,7 @@ def main():
     parser.add_argument("--labels", type=Path, nargs="*", default=[], help="other face labels")
     parser.add_argument("--backgrounds", type=Path, nargs="*", default=[], help="face-free folders")
     parser.add_argument("--steps", type=int, default=STEPS)
-    parser.add_argument("--output", type=Path, default=Path("runs/face.onnx"))
+    parser.add_argument("--output", type=Path, default=Path("runs"), help="a folder")
     arguments = parser.parse_args()
     if bool(arguments.data) == bool(arguments.labels):
         parser.error("give either --data or --labels")
@@ -60,12 +91,13 @@ def main():
         validation=held_out,
         start_from=None,
         min_size=12,
-        output=arguments.output,
-        report=arguments.output.with_suffix(".html"),
-        checkpoint=arguments.output.with_suffix(".checkpoint"),
+        output=arguments.output / "trained.onnx",
+        report=arguments.output / "trained.html",
+        checkpoint=arguments.output / "face.checkpoint",
         threads=2,
         memory_gb=6,
     )
+    finish(ModelFile.open(arguments.output / "trained.onnx"), held_out, arguments.output)
 
 
 if __name__ == "__main__":

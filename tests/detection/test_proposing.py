@@ -13,7 +13,7 @@ SETTINGS = replace(
     company_threshold=0.15,
     hint_threshold=0.2,
 )
-PAIR = [Proposal(2, (100, 200, 40, 40)), Proposal(1, (300, 210, 36, 36))]
+ROW = [Proposal(logit, (100 * logit, 200 + logit, 38, 38)) for logit in (3, 2, 1)]
 
 
 def guess(chance, y, size):
@@ -37,20 +37,26 @@ def propose(monkeypatch):
 @pytest.mark.parametrize(
     ("likely", "doubtful", "taken"),
     [
-        (PAIR, guess(0.2, 220, 44), True),
-        (PAIR[:1], guess(0.2, 220, 44), False),
-        (PAIR, guess(0.2, 700, 44), False),
-        (PAIR, guess(0.2, 220, 150), False),
-        (PAIR, guess(0.1, 220, 44), False),
+        (ROW, guess(0.2, 220, 44), True),
+        (ROW[:2], guess(0.2, 220, 44), False),
+        (ROW, guess(0.2, 700, 44), False),
+        (ROW, guess(0.2, 220, 150), False),
+        (ROW, guess(0.1, 220, 44), False),
         ([], guess(0.35, 700, 150), True),
     ],
 )
 def test_a_doubtful_guess_needs_company_of_its_size_and_level(propose, likely, doubtful, taken):
-    assert propose([*likely, doubtful])[0] == likely + [doubtful] * taken
+    windows = [each.window for each in propose([*likely, doubtful])[0]]
+    assert windows == [each.window for each in likely + [doubtful] * taken]
+
+
+def test_company_raises_the_score(propose):
+    found, _ = propose([*ROW, guess(0.5, 700, 44)])
+    assert [each.logit for each in found] == [3.5, 2.5, 1.5, 0]
 
 
 def test_the_fine_scan_is_led_by_hints_unless_smaller_objects_are_asked_for(propose):
-    guesses = [guess(0.22, 50, 14), guess(0.16, 150, 14), *PAIR]
+    guesses = [guess(0.22, 50, 14), guess(0.16, 150, 14), *ROW]
     assert propose(guesses)[1] == [guesses[:1]]
     assert propose(guesses, smallest=9)[1] == [None]
     assert propose(guesses, smallest=24)[1] == []

@@ -8,9 +8,10 @@ from keeneye.detection.pyramid import Pyramid
 from keeneye.detection.scanning import Proposal, logit_of, scan_coarse, scan_fine
 from keeneye.detection.suppression import suppress
 
-_FINE_HANDICAP = 0.3  # a logit: the shallow head raises more false alarms
-_HINT_SIZE = 26
-_LIKELY, _COMPANY = logit_of(0.4), 2
+_FINE_HANDICAP = 0.3  # a logit: without hints, the shallow head raises more false alarms
+_HINT_SIZE = 22
+_LIKELY, _COMPANY = logit_of(0.4), 3
+_COMPANY_BONUS = 0.5  # a logit: what such a row says for a box, fitted on held-out faces
 _ROW = 4  # the height of a row of objects, in their sizes
 
 
@@ -26,18 +27,24 @@ def propose(model: ModelFile, pyramid: Pyramid, smallest: float, threads: int) -
     guesses = scan_coarse(model, pyramid, min(weak, hint), threads)
     if smallest < settings.coarse_from:
         hints = [each for each in guesses if each.logit >= hint and each.size < _HINT_SIZE]
-        lowest = (weak if closely else usual) + _FINE_HANDICAP
+        lowest = usual if hinted else (weak if closely else usual) + _FINE_HANDICAP
         guesses += scan_fine(model, pyramid.levels[0], hints if hinted else None, lowest, threads)
     guesses = sorted((each for each in guesses if each.size >= 0.6 * smallest), reverse=True)
     chosen = _distinct([each for each in guesses if each.logit >= usual], settings)
-    rows = _crowded_rows(chosen)
+    if settings.company_threshold is None or not (rows := _crowded_rows(chosen)):
+        return chosen
     least = 0 if closely else settings.coarse_from
     doubtful = [
         each
-        for each in (guesses if rows else ())
+        for each in guesses
         if weak <= each.logit < usual and each.size >= least and _row_of(each) in rows
     ]
-    return _distinct(chosen + doubtful, settings) if doubtful else chosen
+    if doubtful:
+        chosen = _distinct(chosen + doubtful, settings)
+    return [
+        Proposal(each.logit + _COMPANY_BONUS, each.window) if _row_of(each) in rows else each
+        for each in chosen
+    ]
 
 
 def _distinct(proposals: list[Proposal], settings: Settings) -> list[Proposal]:

@@ -23,7 +23,7 @@ from keeneye.detection.verifying import verify
 _EAGERNESS = 0.7  # scales the scanner's threshold
 _CROPS_AT_ONCE = 64
 _MOVED = 0.1  # a share of the box's size
-_DOUBTED, _PROMISING, _SURE = -2.0, -1.0, 3.0  # logits of the verifier
+_PROMISING, _SURE = -1.0, 2.0  # logits of the verifier
 _FINE_FROM = 8  # below this size the picture is enlarged first
 
 
@@ -90,8 +90,8 @@ class ScanVerify(Finder):
         rows = [
             row
             for row, each in enumerate(found)
-            if (mirrored and _DOUBTED < each.second_logit < _SURE)
-            or _is_unsettled(each, proposals[row])
+            if each.second_logit > _PROMISING
+            and ((mirrored and each.second_logit < _SURE) or _has_moved(each, proposals[row]))
         ]
         again = [Proposal(found[row].first_logit, _window(found[row].box)) for row in rows]
         for row, each in zip(rows, self._verify(pyramid, again, mirrored), strict=True):
@@ -110,9 +110,7 @@ def _from_strip(top: int, x: float, y: float) -> Point:
     return x / 2, y / 2 + top
 
 
-def _is_unsettled(found: Candidate, proposal: Proposal) -> bool:
-    if found.second_logit <= _PROMISING:
-        return False
+def _has_moved(found: Candidate, proposal: Proposal) -> bool:
     return max(map(abs, map(sub, found.box, proposal.box))) > _MOVED * proposal.size
 
 

@@ -1,0 +1,1 @@
+"""The inputs and jobs of everything.py."""
