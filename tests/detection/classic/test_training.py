@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -112,3 +114,14 @@ def test_unfit_labels_are_refused(labels, rows, cause):
     path.write_text("\n".join(["filename,class,xmin,ymin,xmax,ymax", *rows]))
     with pytest.raises(LabelError, match=rf"unfit\.csv.*{cause}"):
         train_classic(path)
+
+
+@pytest.mark.parametrize("absent", ["numba", "sklearn"])
+def test_training_names_the_missing_extra(absent):
+    script = (
+        f"import sys; sys.modules['{absent}'] = None; import keeneye.detection.classic as c; c.Plan"
+    )
+    result = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=False
+    )
+    assert "needs the 'learn' extra" in result.stderr.splitlines()[-1]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
 
 from keeneye.detection.boxes import Floats
 from keeneye.detection.classic.finder import ClassicFinder, ClassicModel
@@ -12,6 +11,11 @@ from keeneye.detection.classic.samples import Scene
 from keeneye.detection.detections import Detections
 from keeneye.detection.scoring import FALSE_ALARM, HIT, IGNORED, match
 from keeneye.detection.suppression import suppress
+from keeneye.extras import require
+
+require("learn", "training face-classic", "sklearn")
+
+from sklearn.linear_model import LogisticRegression  # noqa: E402
 
 _SAME_FACE = 0.4  # an IoU; every box has one shape, which few labels share exactly
 
