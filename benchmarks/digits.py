@@ -87,11 +87,13 @@ def compare(others: Mapping[str, Reader], samples: Samples) -> dict[str, str]:
 def doubt(samples: Samples) -> dict[str, int]:
     readings = [read_digits(image) for image, _ in samples]
     marked = np.array([reading.doubtful.any() for reading in readings])
+    empty = np.array([not reading for reading in readings])
     wrong = np.array([one.text != text for one, (_, text) in zip(readings, samples, strict=True)])
     return {
         "marked": marked.sum(),
         "wrong": wrong.sum(),
-        "wrong, unmarked": (wrong & ~marked).sum(),
+        "nothing read": empty.sum(),
+        "wrong, unmarked": (wrong & ~marked & ~empty).sum(),
     }
 
 
@@ -152,7 +154,13 @@ def main() -> None:
     }
     print(machine())
     print_table("Read exactly, and CPU time", {name: compare(*each) for name, each in sets.items()})
-    print_table("Doubt", {"Cheque amounts": doubt(cheques)})
+    turned = {
+        f"Cheque amounts at {angle} degrees": [
+            (image.rotate(angle, expand=True), text) for image, text in cheques
+        ]
+        for angle in (0, 90, 180)
+    }
+    print_table("Doubt", {name: doubt(each) for name, each in turned.items()})
     punctuated = digit_sets.printed(arguments.fonts, 200, digit_sets.punctuated)
     print_table("Signs", {"Amounts, dates and times": sign_accuracy(punctuated)})
     jobs = {"One cheque amount": cheques[:1], "All of them": cheques, "12 MP page": large}

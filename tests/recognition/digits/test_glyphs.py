@@ -44,3 +44,9 @@ def test_what_is_no_bitmap_is_refused(bitmap, cause):
 def test_a_blank_picture_is_refused():
     with pytest.raises(MediaError, match="blank"):
         glyph_bitmap(np.full((20, 20), 255, np.uint8))
+
+
+def test_uneven_rows_are_refused_and_an_empty_list_is_not():
+    with pytest.raises(SettingError, match="uneven rows"):
+        classify_glyph([[1, 0], [1]])
+    assert classify_glyphs([]) == []

@@ -78,6 +78,11 @@ def test_signs_are_kept_apart_from_the_digits(number):
     assert (reading.written, reading.text) == (number, "".join(filter(str.isdigit, number)))
 
 
+def test_a_leading_point_is_not_dropped_without_a_mark():
+    assert read_digits(written(".50")).marked == ".5?0"
+    assert read_digits(written("Total .75")).marked == "7?5"
+
+
 def test_words_are_passed_over():
     assert read_digits(written("Room 204 is on the second floor")).text == "204"
     assert read_digits(written("Invoice No. 20931", 24)).written == "20931"

@@ -1,5 +1,6 @@
 """Single digits as bitmaps of ten by ten, classified by a small feed-forward network."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -65,13 +66,18 @@ def to_bitmap(ink: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 def classify_glyph(bitmap: ArrayLike) -> Guess:
     """The digit in 10 x 10 booleans (or zeros and ones) that are true on the ink."""
-    return classify_glyphs(np.asarray(bitmap)[None])[0]
+    return classify_glyphs([bitmap])[0]
 
 
-def classify_glyphs(bitmaps: ArrayLike) -> list[Guess]:
+def classify_glyphs(bitmaps: ArrayLike | Sequence[ArrayLike]) -> list[Guess]:
     """Many at once, shape (n, 10, 10)."""
-    cells = np.asarray(bitmaps)
     advice = "`glyph_bitmap` makes one from a picture"
+    try:
+        cells = np.asarray(bitmaps)
+    except ValueError as error:
+        raise SettingError(f"a bitmap has shape {SIDE, SIDE}, not uneven rows; {advice}") from error
+    if cells.shape == (0,):
+        return []
     if cells.shape[1:] != (SIDE, SIDE):
         raise SettingError(f"a bitmap has shape {SIDE, SIDE}, not {cells.shape[1:]}; {advice}")
     if not np.isin(cells, (0, 1)).all():

@@ -12,11 +12,16 @@ from keeneye.recognition.digits.strips import Digits
 
 _GROUP_GAP = 1.75
 """Digits more than this many heights apart belong to different numbers."""
+_OPENING = 1.75
+"""No word fits before a digit that stands within this many heights of its line's start."""
+_AFTER_A_POINT = 0.8
+"""The most confidence in a number that starts with a point, which may be a full stop or a speck."""
 
 
 class _Placed(NamedTuple):
     level: float
     """Where its row, followed along the page's tilt, meets the left edge."""
+    left: float
     height: float
     digits: Digits
 
@@ -25,7 +30,9 @@ def arrange(found: list[tuple[Line, Digits]], width: int, height: int) -> Readin
     if not found:
         return Reading("", np.empty((0, 4), np.float32), np.empty(0, np.float32), ())
     tilt = _tilt(found)
-    placed = [_Placed(line.y - tilt * line.x, line.height, digits) for line, digits in found]
+    placed = [
+        _Placed(line.y - tilt * line.x, line.left, line.height, digits) for line, digits in found
+    ]
     rows: list[list[_Placed]] = []
     for each in sorted(placed, key=lambda each: each.level):
         last = rows[-1][-1] if rows else None
@@ -59,14 +66,20 @@ def _tilt(found: list[tuple[Line, Digits]]) -> float:
 
 
 def _row(row: list[_Placed]) -> tuple[str, np.ndarray, np.ndarray, list[str]]:
-    heights = np.repeat([each.height for each in row], [len(each.digits.values) for each in row])
+    counts = [len(each.digits.values) for each in row]
+    lines = np.repeat([(each.left, each.height) for each in row], counts, axis=0).T
     columns = [np.concatenate(part) for part in zip(*(each.digits for each in row), strict=True)]
     order = columns[0][:, ::2].sum(axis=1).argsort(kind="stable")
-    boxes, confidence, values, places, heights = (each[order] for each in (*columns, heights))
+    boxes, confidence, values, places, lefts, heights = (each[order] for each in (*columns, *lines))
     gaps = (boxes[1:, 0] - boxes[:-1, 2]) / np.maximum(heights[1:], heights[:-1])
     starts = 1 + np.flatnonzero(gaps > _GROUP_GAP)
     signs = [SIGNS[place] for place in places]
-    for start in (0, *starts):  # A point before a number mostly ends a word, as in "No. 5".
-        signs[start] = "-" if signs[start] == "-" else ""
+    for start in (0, *starts):
+        if signs[start] == ".":
+            confidence[start] = min(confidence[start], _AFTER_A_POINT)
+        # After a word, a point mostly ends it, as in "No.5".
+        is_opening = boxes[start, 0] - lefts[start] < _OPENING * heights[start]
+        if signs[start] not in (("-", ".") if is_opening else ("-",)):
+            signs[start] = ""
     text = " ".join("".join(map(str, group)) for group in np.split(values, starts))
     return text, boxes, confidence, signs

@@ -1,6 +1,7 @@
 """Reading one line: straighten it into a strip, and turn the reader's columns into digits."""
 
 import math
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,13 @@ _MORE_LOOKS = ((0.88, 0.12), (1.12, -0.12), (0.95, -0.25), (1.05, 0.25))
 """A hard line is also read stretched upwards and slanted by these, and the answers averaged."""
 
 
+class Manner(Enum):
+    THOROUGH = auto()
+    GLANCE = auto()
+    """One look, however hard the line is."""
+    GLANCE_UPSIDE_DOWN = auto()
+
+
 class Digits(NamedTuple):
     """Those of one line, from left to right."""
 
@@ -37,11 +45,11 @@ class Digits(NamedTuple):
     """What stands before each, as a place in `SIGNS`."""
 
 
-def read_line(levels: list[Image.Image], line: Line, light_ink: bool) -> Digits:
+def read_line(levels: list[Image.Image], line: Line, light_ink: bool, manner: Manner) -> Digits:
     """Boxes are in pixels of the first level."""
-    turn = math.atan(line.slope)
+    turn = math.atan(line.slope) + math.pi * (manner is Manner.GLANCE_UPSIDE_DOWN)
     cos, sin, scale = math.cos(turn), math.sin(turn), line.height / DIGIT_HEIGHT
-    length = ((line.right - line.left) / cos + 2 * _MARGIN * line.height) / scale
+    length = ((line.right - line.left) / abs(cos) + 2 * _MARGIN * line.height) / scale
     width = BLOCK * math.ceil(length / BLOCK)
     middle = (line.left + line.right) / 2
     # From a point of the strip, measured from its middle, to the picture.
@@ -55,7 +63,7 @@ def read_line(levels: list[Image.Image], line: Line, light_ink: bool) -> Digits:
 
     columns = look(_ONE_LOOK)
     digits = _decode(columns[0])
-    if len(digits.values) and digits.confidence.min() < _SURE:
+    if manner is Manner.THOROUGH and len(digits.values) and digits.confidence.min() < _SURE:
         digits = _decode(np.concatenate([columns, look(_MORE_LOOKS)]).mean(axis=0))
     centres = (digits.boxes[:, :2] + digits.boxes[:, 2:] - (width, STRIP_HEIGHT)) / 2
     centres = centres @ mapping[:, :2].T + mapping[:, 2]
