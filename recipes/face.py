@@ -27,17 +27,16 @@ HELD_OUT = 500
 STEPS = 110_000
 # How the same networks are run, chosen on the development sets.
 FACE = {
-    "proposal_threshold": 0.31,
+    "proposal_threshold": 0.3,
     "company_threshold": 0.15,
-    "hint_threshold": 0.2,
+    "hint_threshold": 0.18,
     "overlap": 0.4,
     "nesting": 0.8,
 }
 FAST = {
-    "min_size": 18,
-    "min_share": 0.06,
-    "coarse_from": 8,
-    "proposal_threshold": 0.2,
+    "min_size": 45,
+    "min_share": 0.14,
+    "proposal_threshold": 0.17,
     "company_threshold": None,
     "mirror_order": None,
 }

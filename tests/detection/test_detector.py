@@ -165,6 +165,28 @@ def test_verify_rescores_given_boxes_in_order(astronaut):
     assert len(Detector().verify(astronaut, [])) == 0
 
 
+@pytest.mark.parametrize("box", [(0, 0, 9), (0, 0, 9, float("nan")), (0, 0, 9, 1e30)])
+def test_verify_refuses_what_is_no_box(astronaut, box):
+    with pytest.raises(SettingError, match="four numbers"):
+        Detector().verify(astronaut, [box])
+
+
+@pytest.mark.parametrize("model", ["face", "face-fast"])
+@pytest.mark.parametrize("side", [110, 160, 215, 300, 430, 600, 860])
+def test_a_face_of_just_min_size_is_found(model, side):
+    box = np.array(FACE) * side / 512
+    assert is_only(keeneye.detect(portrait(side), model, min_size=box[3] - box[1]), box, 0.5)
+
+
+@pytest.mark.parametrize("size", [(640, 480), (1280, 720), (1920, 1080), (3000, 4000)])
+def test_face_fast_finds_a_seventh_of_the_shorter_side(size):
+    side = round(512 * min(size) / 7 / (FACE[3] - FACE[1]))
+    frame = Image.new("RGB", size, "grey")
+    frame.paste(portrait(side))
+    found = keeneye.detect(encoded(frame, "JPEG"), "face-fast")
+    assert is_only(found, np.array(FACE) * side / 512)
+
+
 def test_detect_notices_a_replaced_model(tmp_path, astronaut):
     Detector().save(tmp_path / "model.onnx")
     assert keeneye.detect(astronaut, tmp_path / "model.onnx").class_names == ("face",)

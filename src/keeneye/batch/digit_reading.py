@@ -52,7 +52,8 @@ def read_all(
     inputs: Inputs, draw: Location | None, workers: Workers
 ) -> Iterator[PageReading | Failure]:
     guard = None if draw is None else Guard(inputs, draw, may_be_file=True, resume=False)
-    yield from run(_Read(guard and guard.destination), guard.items() if guard else inputs, workers)
+    job = _Read(guard.destination if guard else None)
+    yield from run(job, guard.items() if guard else inputs, workers)
     if guard:
         guard.tidy()
 

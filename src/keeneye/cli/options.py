@@ -42,7 +42,10 @@ def _pixels_or_share(_context: click.Context, _option: click.Parameter, text: st
 
 
 model_option = click.option(
-    "--model", default="face", show_default=True, help="A shipped model's name, or a model file."
+    "--model",
+    default="face",
+    show_default=True,
+    help="face, face-fast, face-classic, face-skin, or a model file.",
 )
 threshold_option = click.option(
     "--threshold", type=click.FloatRange(0, 1), help="The lowest confidence that counts."

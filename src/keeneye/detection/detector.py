@@ -15,6 +15,7 @@ from keeneye.detection.finders import Model, open_finder
 from keeneye.errors import SettingError
 from keeneye.media.pictures import Picture, PictureSource, open_picture
 
+_FARTHEST = 1e9
 _SIZE_TOLERANCE = 0.85  # an object of just `min_size` must survive a box drawn a little tight
 
 
@@ -84,8 +85,8 @@ class Detector:
     def verify(self, image: PictureSource | Picture, xyxy: ArrayLike) -> Detections:
         """Rescore and refine the given boxes without a scan: one row each, in their order."""
         boxes = np.asarray(xyxy, np.float32)
-        if boxes.size and (boxes.shape[-1:] != (4,) or not np.isfinite(boxes).all()):
-            raise SettingError("boxes must be rows of four finite numbers: x1, y1, x2, y2")
+        if boxes.size and (boxes.shape[-1:] != (4,) or not (np.abs(boxes) < _FARTHEST).all()):
+            raise SettingError("boxes must be rows of four numbers of pixels: x1, y1, x2, y2")
         picture = open_picture(image)
         found = self._finder.verify(picture.rgb(), boxes.reshape(-1, 4))
         return as_detections(found, self._finder.settings, (picture.width, picture.height))

@@ -37,6 +37,8 @@ FINE = Head(6, 16, 30)
 """Leaves the scanner after three layers, so it is cheap enough for the full-size picture."""
 COARSE = Head(5, 32, 80)
 """Uses every layer, on the halved pictures."""
+COARSE_FROM = 20
+"""From this size up, the scan of the halved picture finds objects without the fine head."""
 
 
 def window_sides(width: Length, height: Length, settings: Settings) -> tuple[Length, Length]:

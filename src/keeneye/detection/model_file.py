@@ -16,13 +16,8 @@ from numpy.typing import NDArray
 
 from keeneye.detection.finder import Traits
 from keeneye.errors import ModelError
+from keeneye.runtime import start_session
 from keeneye.storage import atomic_write
-
-# onnxruntime reads this once, as it is imported.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnxruntime
-
-onnxruntime.disable_telemetry_events()
 
 FORMAT_VERSION = 2
 MAX_MODEL_BYTES = 64 << 20
@@ -58,8 +53,6 @@ class Settings(Traits):
     """How many times the object's size the verifier sees."""
     crop_size: int
     proposal_threshold: float = 0.25
-    coarse_from: float = 20
-    """Objects of this size, in pixels, are left to the scan of the halved picture."""
     hint_threshold: float | None = None
     """If set, the full-size picture is scanned only near small proposals with this score."""
     company_threshold: float | None = None
@@ -139,21 +132,12 @@ class ModelFile:
     def run(self, stage: Stage, pixels: NDArray[np.uint8]) -> NDArray[Any]:
         """Run one stage on pictures of shape (n, height, groups, 3 x pixels in a group)."""
         if self._process != os.getpid():
-            self._start_session()  # another thread may have held the old one's locks at the fork
+            self._start_session()
         output = "values" if stage is Stage.VERIFY else "maps"
         return self._session.run([output], {"stage": _STAGE_INPUTS[stage], "pixels": pixels})[0]
 
     def _start_session(self) -> None:
-        options = onnxruntime.SessionOptions()
-        # A session with a thread pool cannot even be discarded after a fork, and its threads
-        # spin. The finder spreads large pictures over threads of its own instead.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would keep a plan for every picture size seen
-        options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(
-            self.content, options, providers=["CPUExecutionProvider"]
-        )
-        self._process = os.getpid()
+        self._session, self._process = start_session(self.content), os.getpid()
 
     def __reduce__(self) -> tuple[type[Self], tuple[bytes, str]]:
         return type(self), (self.content, self.name)

@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 
+from keeneye.detection.geometry import COARSE_FROM
 from keeneye.detection.model_file import ModelFile, Settings
 from keeneye.detection.pyramid import Pyramid
 from keeneye.detection.scanning import Proposal, logit_of, scan_coarse, scan_fine
 from keeneye.detection.suppression import suppress
 
 _FINE_HANDICAP = 0.3  # a logit: without hints, the shallow head raises more false alarms
-_HINT_SIZE = 22
+_HINT_SIZE = 28
 _LIKELY, _COMPANY = logit_of(0.4), 3
 _COMPANY_BONUS = 0.5  # a logit: what such a row says for a box, fitted on held-out faces
 _ROW = 4  # the height of a row of objects, in their sizes
@@ -25,7 +26,7 @@ def propose(model: ModelFile, pyramid: Pyramid, smallest: float, threads: int) -
     hinted = settings.hint_threshold is not None and not closely
     hint = logit_of(settings.hint_threshold or settings.proposal_threshold)
     guesses = scan_coarse(model, pyramid, min(weak, hint), threads)
-    if smallest < settings.coarse_from:
+    if smallest < COARSE_FROM:
         hints = [each for each in guesses if each.logit >= hint and each.size < _HINT_SIZE]
         lowest = usual if hinted else (weak if closely else usual) + _FINE_HANDICAP
         guesses += scan_fine(model, pyramid.levels[0], hints if hinted else None, lowest, threads)
@@ -33,7 +34,7 @@ def propose(model: ModelFile, pyramid: Pyramid, smallest: float, threads: int) -
     chosen = _distinct([each for each in guesses if each.logit >= usual], settings)
     if settings.company_threshold is None or not (rows := _crowded_rows(chosen)):
         return chosen
-    least = 0 if closely else settings.coarse_from
+    least = 0 if closely else COARSE_FROM
     doubtful = [
         each
         for each in guesses

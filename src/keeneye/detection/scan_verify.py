@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from keeneye.detection import geometry
 from keeneye.detection.boxes import Floats
 from keeneye.detection.finder import Box, Candidate, Finder, Pixels, Point
+from keeneye.detection.geometry import COARSE, COARSE_FROM
 from keeneye.detection.model_file import ModelFile, Settings
 from keeneye.detection.proposing import propose
 from keeneye.detection.pyramid import Pyramid, Window
@@ -49,7 +49,7 @@ class ScanVerify(Finder):
         return ScanVerify(model, self.threads)
 
     def reduction(self, min_size: float) -> int:
-        octaves = math.log2(min_size * self.settings.squareness / self.settings.coarse_from)
+        octaves = math.log2(min_size * self.settings.squareness / COARSE_FROM)
         return 1 << max(0, math.floor(octaves))
 
     def find(self, rgb: Pixels, min_size: float) -> list[Candidate]:
@@ -67,9 +67,9 @@ class ScanVerify(Finder):
     def _find_tiny(self, rgb: Pixels, smallest: float) -> list[Candidate]:
         """Search at twice the size: a large picture strip by strip, and for small objects only."""
         height, width = rgb.shape[:2]
-        margin = int(geometry.COARSE.largest)
+        margin = int(COARSE.largest)
         rows = max(8 * margin, 4 * BAND // width)
-        found = [] if height <= rows else self._find(rgb, self.settings.coarse_from)
+        found = [] if height <= rows else self._find(rgb, COARSE_FROM)
         for top in range(0, height, rows):
             start = max(0, top - margin)
             strip = Image.fromarray(rgb[start : top + rows + margin])

@@ -8,9 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-# It comes from there with its telemetry switched off.
-from keeneye.detection.model_file import onnxruntime  # type: ignore[attr-defined]
 from keeneye.recognition.digits.inputs import Grey
+from keeneye.runtime import start_session
 
 MODELS = Path(__file__).parent / "models"
 
@@ -26,10 +25,4 @@ def chance(logits: NDArray[np.float32]) -> NDArray[np.floating]:
 
 @cache
 def _session(network: str, _process: int) -> Any:
-    """A forked child must not use its parent's, whose locks another thread may have held."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_mem_pattern = False
-    options.log_severity_level = 4
-    content = (MODELS / f"{network}.onnx").read_bytes()
-    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    return start_session((MODELS / f"{network}.onnx").read_bytes())
