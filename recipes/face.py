@@ -24,11 +24,11 @@ from keeneye.training.held_out import calibrate, search_pictures
 
 SETS = ("wider", "mafa", "fairface")
 HELD_OUT = 500
-STEPS = 110_000
+STEPS = 140_000
 # How the same networks are run, chosen on the development sets.
 FACE = {
     "proposal_threshold": 0.3,
-    "company_threshold": 0.15,
+    "company_threshold": 0.17,
     "hint_threshold": 0.18,
     "overlap": 0.4,
     "nesting": 0.8,
@@ -38,9 +38,8 @@ FAST = {
     "min_share": 0.14,
     "proposal_threshold": 0.17,
     "company_threshold": None,
-    "mirror_order": None,
 }
-THRESHOLD = 0.4
+THRESHOLD = 0.35
 
 
 def split(labels, backgrounds):

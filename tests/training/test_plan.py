@@ -6,7 +6,8 @@ import pytest
 from keeneye.detection.model_file import ModelFile
 from keeneye.errors import LabelError
 from keeneye.labels import Dataset, read_labels
-from keeneye.training.plan import continues, plan_settings
+from keeneye.training.plan import continues, plan_augmentation, plan_settings
+from keeneye.training.store import Objects
 
 
 @pytest.mark.parametrize(
@@ -20,7 +21,7 @@ from keeneye.training.plan import continues, plan_settings
 )
 def test_keypoints_swap_in_a_mirror_only_if_their_names_say_how(signs, names, order):
     dataset = read_labels(signs, "train").with_keypoints(names)
-    assert plan_settings(dataset).mirror_order == order
+    assert plan_augmentation(dataset, Objects(dataset.pictures)).mirrored_keypoints == order
 
 
 def test_crowded_objects_loosen_suppression(signs):

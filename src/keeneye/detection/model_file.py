@@ -57,8 +57,6 @@ class Settings(Traits):
     """If set, the full-size picture is scanned only near small proposals with this score."""
     company_threshold: float | None = None
     """If set, this score is enough for a proposal in a row of likely objects of its size."""
-    mirror_order: tuple[int, ...] | None = None
-    """Which landmark each becomes in a mirror. None unless their names show such a symmetry."""
 
     @property
     def squareness(self) -> float:

@@ -23,7 +23,7 @@ from keeneye.detection.verifying import verify
 _EAGERNESS = 0.7  # scales the scanner's threshold
 _CROPS_AT_ONCE = 64
 _MOVED = 0.1  # a share of the box's size
-_PROMISING, _SURE = -1.0, 2.0  # logits of the verifier
+_PROMISING = -1.0  # a logit of the verifier
 _FINE_FROM = 8  # below this size the picture is enlarged first
 
 
@@ -85,32 +85,26 @@ class ScanVerify(Finder):
         pyramid = Pyramid(self.model, rgb, reduction)
         proposals = propose(self.model, pyramid, smallest, self.threads)
         found = self._verify(pyramid, proposals)
-        mirrored = self.settings.mirror_order is not None
-        # A promising box that moved far was seen off centre, and a mirror gives a second opinion.
-        rows = [
-            row
-            for row, each in enumerate(found)
-            if each.second_logit > _PROMISING
-            and ((mirrored and each.second_logit < _SURE) or _has_moved(each, proposals[row]))
-        ]
+        # Promising boxes that moved far were seen off centre, so they are verified once more.
+        rows = [row for row, each in enumerate(found) if _is_unsettled(each, proposals[row])]
         again = [Proposal(found[row].first_logit, _window(found[row].box)) for row in rows]
-        for row, each in zip(rows, self._verify(pyramid, again, mirrored), strict=True):
+        for row, each in zip(rows, self._verify(pyramid, again), strict=True):
             found[row] = _blended(found[row], each)
         return found
 
-    def _verify(
-        self, pyramid: Pyramid, proposals: list[Proposal], mirrored: bool = False
-    ) -> list[Candidate]:
+    def _verify(self, pyramid: Pyramid, proposals: list[Proposal]) -> list[Candidate]:
         starts = range(0, len(proposals), _CROPS_AT_ONCE)
         batches = [proposals[start : start + _CROPS_AT_ONCE] for start in starts]
-        return in_threads(partial(verify, self.model, pyramid, mirrored), batches, self.threads)
+        return in_threads(partial(verify, self.model, pyramid), batches, self.threads)
 
 
 def _from_strip(top: int, x: float, y: float) -> Point:
     return x / 2, y / 2 + top
 
 
-def _has_moved(found: Candidate, proposal: Proposal) -> bool:
+def _is_unsettled(found: Candidate, proposal: Proposal) -> bool:
+    if found.second_logit <= _PROMISING:
+        return False
     return max(map(abs, map(sub, found.box, proposal.box))) > _MOVED * proposal.size
 
 

@@ -1,10 +1,8 @@
 """The second look: a crop around each proposal, and the verifier's reading of it."""
 
 import math
-from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from keeneye.detection.finder import Candidate
 from keeneye.detection.geometry import STEM, window_sides
@@ -13,10 +11,8 @@ from keeneye.detection.pyramid import Pyramid
 from keeneye.detection.scanning import Proposal
 
 
-def verify(
-    model: ModelFile, pyramid: Pyramid, mirrored: bool, proposals: list[Proposal]
-) -> list[Candidate]:
-    """A candidate for each proposal. The verifier may see the crops in a mirror."""
+def verify(model: ModelFile, pyramid: Pyramid, proposals: list[Proposal]) -> list[Candidate]:
+    """A candidate for each proposal."""
     settings = model.settings
     size, end = settings.crop_size, 5 + len(settings.class_names)
     crops = np.zeros((len(proposals), size, 3 * size), np.uint8)
@@ -24,11 +20,8 @@ def verify(
         pyramid.crop((x, y, *window_sides(width, height, settings)), crops[row])
         for row, (_, (x, y, width, height)) in enumerate(proposals)
     ]
-    if mirrored:
-        crops = crops.take(_reflection(size), 2)
     outputs = model.run(Stage.VERIFY, crops.reshape(len(crops), size, -1, 3 * STEM))
-    order = (mirrored and settings.mirror_order) or range(len(settings.landmark_names))
-    places = [end + 2 * landmark for landmark in order]
+    places = range(end, outputs.shape[1], 2)
     found = []
     for proposal, window, values in zip(proposals, windows, outputs.tolist(), strict=True):
         # The verifier measures in windows shrunk by the context: about the object's own size.
@@ -36,7 +29,6 @@ def verify(
         across, down = across / settings.context, down / settings.context
         logit, right, below, wider, higher = values[:5]
         wide, high = math.exp(min(wider, 2)) * across / 2, math.exp(min(higher, 2)) * down / 2
-        across = -across if mirrored else across
         middle, centre = x + right * across, y + below * down
         classes = values[5:end]
         best = max(classes)
@@ -52,9 +44,3 @@ def verify(
             )
         )
     return found
-
-
-@cache
-def _reflection(size: int) -> NDArray[np.intp]:
-    """The places of a row's bytes in a mirror."""
-    return np.arange(3 * size).reshape(size, 3)[::-1].ravel()

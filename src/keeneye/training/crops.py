@@ -85,7 +85,7 @@ class CropSampler:
             painter.develop(canvases, extents, settings.crop_size),
             *self._targets(rows[on_object], views.take(on_object), areas[on_object]),
             mistake,
-            (views.determinant() < 0) & (settings.mirror_order is None),
+            (views.determinant() < 0) & (painter.augmentation.mirrored_keypoints is None),
             painter.store.is_background[pictures],
         )
 
@@ -133,6 +133,6 @@ class CropSampler:
         boxes = np.hstack([middle, np.log(np.maximum((high - low) / units, 0.1))])
         points = (views.locate(objects.keypoints[rows]) - views.anchor[:, None]) / units[:, None]
         mirrored = views.determinant() < 0
-        order = self._settings.mirror_order
+        order = self._painter.augmentation.mirrored_keypoints
         points[mirrored] = np.nan if order is None else points[mirrored][:, order]
         return boxes.astype(np.float32), objects.class_id[rows], points.astype(np.float32)

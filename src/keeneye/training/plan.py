@@ -20,6 +20,8 @@ class Augmentation:
 
     tilt: float
     """The largest rotation, in degrees."""
+    mirrored_keypoints: tuple[int, ...] | None
+    """Which keypoint each becomes in a mirror; None if the names do not tell."""
     colour: float
     """From 0 to 1: how far colours may drift."""
     harshness: float
@@ -45,7 +47,6 @@ def plan_settings(dataset: Dataset, min_size: float | None = None) -> Settings:
         overlap=overlap,
         nesting=nesting,
         company_threshold=0.15,
-        mirror_order=_mirror_order(dataset.keypoint_names),
     )
 
 
@@ -77,6 +78,7 @@ def plan_augmentation(dataset: Dataset, objects: Objects) -> Augmentation:
     single = len(dataset.class_names) == 1
     return Augmentation(
         tilt=round((48 if dataset.keypoint_names else 20) * squareness),
+        mirrored_keypoints=_mirror_order(dataset.keypoint_names),
         colour=1.0 if single else 0.4,  # colour may be all that tells two classes apart
         harshness=float(np.clip((10_000 / len(sides)) ** 0.3, 1, 2.5)),  # few are soon memorised
     )
