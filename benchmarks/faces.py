@@ -98,11 +98,14 @@ def draw(tables: dict[str, Table], path: Path) -> None:
             }
             for rank, (detector, point) in enumerate(sorted(members.items(), key=lambda m: m[1])):
                 # Neighbours' names go to different sides, so that they do not collide.
-                below = family == "keeneye" or (not family and rank % 2)
+                below = family == "yunet" or (not family and rank % 2)
                 axes.annotate(
-                    detector.replace(", ", "\n"),
+                    detector.replace(", ", "\n").replace("keeneye ", "keeneye\n"),
                     point,
-                    (0, -7 if below else 6),
+                    (
+                        {"yunet": 4 * len(detector) - 15, "keeneye": -8}.get(family, 0),
+                        -5 if below else 6,
+                    ),
                     textcoords="offset points",
                     ha="center",
                     va="top" if below else "bottom",
@@ -117,7 +120,7 @@ def draw(tables: dict[str, Table], path: Path) -> None:
                 )
         axes.set(title=title, xscale="log", xlabel="milliseconds a picture, one thread")
         axes.xaxis.set_major_formatter("{x:g}")
-        axes.margins(0.15, 0.08)
+        axes.margins(0.15, 0.12)
         axes.grid(alpha=0.25, which="both")
     figure.savefig(path)
 

@@ -13,7 +13,7 @@ from keeneye.media.pictures import Picture, PictureSource, open_picture
 
 # A false alarm costs what it hides. So the threshold, as a share of the model's own, runs from the
 # first figure for a speck to the second for a box of `_LARGE` times the picture's side.
-_CAUTION, _LARGE = (0.07, 0.6), 0.16
+_CAUTION, _LARGE = (0.04, 0.5), 0.16
 _SURE = 0.8
 _INSIDE = 0.9
 _UPWARDS = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)], np.float32)

@@ -20,7 +20,7 @@ from keeneye.detection.pyramid import Pyramid, Window
 from keeneye.detection.scanning import BAND, Proposal, in_threads, logit_of
 from keeneye.detection.verifying import verify
 
-_EAGERNESS = 0.7  # scales the scanner's threshold
+_EAGERNESS = 0.6  # scales the scanner's thresholds
 _CROPS_AT_ONCE = 64
 _MOVED = 0.1  # a share of the box's size
 _PROMISING = -1.0  # a logit of the verifier
@@ -44,8 +44,13 @@ class ScanVerify(Finder):
         self.model.save(path)
 
     def eager(self) -> "ScanVerify":
-        model, threshold = copy(self.model), _EAGERNESS * self.settings.proposal_threshold
-        model.settings = replace(self.settings, proposal_threshold=threshold, hint_threshold=None)
+        model, company = copy(self.model), self.settings.company_threshold
+        model.settings = replace(
+            self.settings,
+            proposal_threshold=_EAGERNESS * self.settings.proposal_threshold,
+            company_threshold=company and _EAGERNESS * company,
+            hint_threshold=None,
+        )
         return ScanVerify(model, self.threads)
 
     def reduction(self, min_size: float) -> int:
