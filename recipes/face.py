@@ -19,8 +19,8 @@ import onnx
 import keeneye
 from keeneye.detection.model_file import ModelFile
 from keeneye.labels import read_training
-from keeneye.training.export import package
 from keeneye.training.held_out import calibrate, search_pictures
+from keeneye.training.packaging import package
 
 SETS = ("wider", "mafa", "fairface")
 HELD_OUT = 500
@@ -34,10 +34,12 @@ FACE = {
     "nesting": 0.8,
 }
 FAST = {
-    "min_size": 45,
-    "min_share": 0.14,
-    "proposal_threshold": 0.17,
+    "min_size": 24,
+    "min_share": 0.1,
+    "glance": 16_000,
+    "proposal_threshold": 0.25,
     "company_threshold": None,
+    "hint_threshold": None,
 }
 THRESHOLD = 0.35
 

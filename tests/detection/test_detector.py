@@ -187,6 +187,19 @@ def test_face_fast_finds_a_seventh_of_the_shorter_side(size):
     assert is_only(found, np.array(FACE) * side / 512)
 
 
+@pytest.mark.parametrize("side", [64, 150, 300, 440, 2000])
+@pytest.mark.parametrize("model", ["face", "face-fast"])
+def test_a_face_that_fills_the_picture_is_found(model, side):
+    left, top, right, bottom = FACE
+    close = portrait(512).resize((side, side), box=(left, top + 10, right, bottom))
+    assert is_only(keeneye.detect(np.asarray(close), model), (0, 0, side, side), 0.6)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 2), (3, 9000), (9000, 3), (5, 7), (40, 30000)])
+def test_face_fast_finds_nothing_in_a_sliver(shape):
+    assert len(keeneye.detect(np.full(shape, 90, np.uint8), "face-fast")) == 0
+
+
 def test_detect_notices_a_replaced_model(tmp_path, astronaut):
     Detector().save(tmp_path / "model.onnx")
     assert keeneye.detect(astronaut, tmp_path / "model.onnx").class_names == ("face",)

@@ -9,8 +9,9 @@ import pytest
 
 from keeneye import Detector
 from keeneye.detection import model_file
-from keeneye.detection.model_file import locate, seal
+from keeneye.detection.model_file import ModelFile, Stage, locate, seal
 from keeneye.errors import ModelError
+from keeneye.runtime import start_session
 
 CONTENT = locate("face").read_bytes()
 
@@ -20,7 +21,7 @@ def test_the_shipped_model_is_small_valid_onnx():
     onnx.checker.check_model(onnx.load_from_string(CONTENT))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_format_still_opens(version):
     picture = np.full((120, 160, 3), 40, np.uint8)
     picture[30:70, 90:130] = 230
@@ -28,6 +29,20 @@ def test_each_format_still_opens(version):
     assert found.labels == ["square"]
     assert found.xyxy[0] == pytest.approx([90, 30, 130, 70], abs=3)
     assert found.landmarks[0, 0] == pytest.approx([90, 30], abs=4)
+
+
+def test_the_whole_file_runs_in_any_onnx_runtime_as_its_stages_do():
+    rng = np.random.default_rng(0)
+    shapes = {
+        "halve": (2, 1, 48),
+        "fine": (16, 4, 12),
+        "coarse": (32, 8, 12),
+        "verify": (48, 12, 12),
+    }
+    given = {name: rng.integers(0, 256, (1, *shape), np.uint8) for name, shape in shapes.items()}
+    whole, model = start_session(CONTENT).run(None, given), ModelFile.open("face")
+    for stage, result, pixels in zip(Stage, whole, given.values(), strict=True):
+        assert np.array_equal(model.run(stage, pixels), result)
 
 
 def foreign():

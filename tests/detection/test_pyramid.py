@@ -3,7 +3,7 @@ import pytest
 
 from keeneye.detection import pyramid
 from keeneye.detection.model_file import ModelFile
-from keeneye.detection.pyramid import Pyramid, halve
+from keeneye.detection.pyramid import Glance, Pyramid, halve
 
 MODEL = ModelFile.open("face")
 
@@ -49,3 +49,36 @@ def test_a_spot_on_every_packed_level_leads_back_to_its_place():
     windows = np.array([levels.unpack(x, y, 1, 1) for y, x in spots])
     assert set(windows[:, 2]) == {2, 4, 8, 16}
     assert np.abs(windows[:, :2] - [488, 328]).max() < 8
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_crop_takes_the_nearest_pixels_with_black_outside(seed):
+    rng, rgb = np.random.default_rng(seed), noise(70, 90)
+    out, window = (
+        np.zeros((48, 48, 3), np.uint8),
+        (*rng.uniform(-20, 110, 2), *rng.uniform(1, 200, 2)),
+    )
+    x, y, width, height = Glance(rgb, 2).crop(window, out.reshape(48, -1))
+    assert (x, y, width, height) == pytest.approx(window, abs=0.5)
+    rows, columns = (
+        int(middle - side / 2) + 200 + (2 * np.arange(48) + 1) * side // 96
+        for middle, side in ((y, height), (x, width))
+    )
+    assert np.array_equal(out, np.pad(rgb, ((200, 200), (200, 200), (0, 0)))[rows][:, columns])
+
+
+@pytest.mark.parametrize("stride", [1, 2, 3, 8])
+def test_a_spot_in_a_glance_and_in_its_thumbnail_leads_back_to_its_place(stride):
+    rgb = np.zeros((700, 901, 3), np.uint8)
+    rgb[336:392, 504:560] = 255
+    glance = Glance(rgb, stride)
+    spots = np.argwhere(glance.packed[..., 0] == 255) + 0.5
+    windows = np.array([glance.unpack(x, y, 20, 20) for y, x in spots])
+    assert set(windows[:, 2]) == {20 * stride, 140 * stride}
+    assert np.abs(windows[:, :2] - [532, 364]).max() <= 28
+
+
+def test_the_thumbnail_answers_only_for_objects_too_large_for_the_glance():
+    glance = Glance(noise(300, 400), 3)
+    assert glance.unpack(20, 5, 8, 8) == (60, 15, 24, 24)
+    assert glance.unpack(145, 5, 8, 8) is None

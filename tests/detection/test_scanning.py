@@ -10,7 +10,7 @@ def peaks(*cells):
     codes = np.zeros((3, 3, 5), np.uint8)
     for row, column, logit, x, y in cells:
         codes[row, column] = 128 + np.array([16 * logit, 64 * x, 64 * y, 0, 0])
-    return [(row, column) for row, column, _ in scanning._peaks(codes.tobytes(), 3, lowest=-1)]
+    return [divmod(index, 3) for index in scanning._peaks(codes.tobytes(), 3, lowest=-1)]
 
 
 def test_cells_that_point_at_a_likelier_one_give_way():

@@ -22,7 +22,8 @@ SAVED = Path(__file__).parents[1] / "saved/detector-1.onnx"
 
 
 @pytest.mark.parametrize(
-    ("start", "first_release"), [(None, 4094632455), ("face", 2913382118), (SAVED, 3706043031)]
+    ("start", "first_release"),
+    [(None, 4094632455), ("face", 2913382118), ("face-fast", 2314837428), (SAVED, 3706043031)],
 )
 def test_a_run_has_the_fingerprint_that_saved_checkpoints_hold(start, first_release):
     labels = Dataset((PICTURE,), ("thing",))

@@ -1,12 +1,16 @@
+from pathlib import Path
+
 import numpy as np
+import onnx
 import pytest
 import torch
 from samples import portrait
 
 from keeneye.detection.geometry import MAP_STEPS, MAP_ZERO
 from keeneye.detection.model_file import ModelFile, Stage
-from keeneye.training.export import export, package
+from keeneye.training.export import export
 from keeneye.training.networks import Scanner, Verifier
+from keeneye.training.packaging import package
 from keeneye.training.warm_start import warm_start
 
 FACE = ModelFile.open("face")
@@ -36,3 +40,14 @@ def test_pytorch_and_the_eight_bit_graph_agree(networks, exported_again):
     )
     assert errors[:, 0].mean() < 0.25
     assert errors[:, 1:].mean() < 0.01
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_graph_of_any_format_can_be_packaged_again(version):
+    """Checkpoints hold such graphs."""
+    old = ModelFile.open(Path(__file__).parents[1] / f"saved/detector-{version}.onnx")
+    new = package(onnx.load_from_string(old.content), old.settings, {})
+    shapes = (1, -1, 8, 48), (-1, 128, 32, 12), (-1, 128, 32, 12), (-1, 48, 12, 12)
+    for stage, shape in zip(Stage, shapes, strict=True):
+        pixels = (CROPS if stage is Stage.VERIFY else TILES).reshape(shape)
+        assert np.array_equal(new.run(stage, pixels), old.run(stage, pixels))

@@ -36,10 +36,17 @@ def test_an_oval_fills_the_ellipse_in_its_rectangle_even_past_the_canvas():
 @pytest.mark.parametrize(("extent", "blur"), [(24, 0), (12, 0), (24, 0.25), (30, -0.1)])
 def test_develop_filters_then_picks_nearest_pixels(extent, blur):
     canvas, out = PICTURE[None, :, :30].copy(), np.empty((1, 24, 24, 3), np.uint8)
-    looks = np.float32([[blur, blur, 0, 0, 1, 1, 1, 1, 1, 1]])
+    looks = np.float32([[blur, blur, 0, 0, 1, 1, 1, 1, 1, 1, 0]])
     kernels.develop(canvas, np.array([extent]), looks, np.zeros(9999, np.float32), out)
     expected = PICTURE[:extent, :extent].astype(float)
     for axis in (0, 1):
         expected = ndimage.correlate1d(expected, [blur, 1 - 2 * blur, blur], axis, mode="nearest")
     nearest = ((np.arange(24) + 0.5) * extent / 24).astype(int)
     assert np.abs(out[0] - expected[nearest][:, nearest].clip(0, 255)).max() <= 1
+
+
+def test_tanning_darkens_skin_and_leaves_teeth_and_sky():
+    canvas = np.uint8([[[(220, 160, 130), (240, 240, 240), (90, 140, 220)]] * 3])
+    out, looks = np.empty_like(canvas), np.float32([[0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 0.5]])
+    kernels.develop(canvas, np.array([3]), looks, np.zeros(99, np.float32), out)
+    assert out[0, 1].tolist() == [[110, 80, 65], [240, 240, 240], [90, 140, 220]]

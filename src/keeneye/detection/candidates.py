@@ -1,7 +1,6 @@
 """From a picture to a finder's candidates, and from those to the detections worth reporting."""
 
 from collections.abc import Callable
-from itertools import chain
 from operator import itemgetter
 
 import numpy as np
@@ -58,15 +57,18 @@ def select(
 
 def as_detections(found: list[Candidate], settings: Traits, frame: tuple[int, int]) -> Detections:
     """The candidates as they are, clipped to the frame."""
-    points = np.array(
-        [[*each.box, *chain.from_iterable(each.landmarks)] for each in found], np.float32
-    ).reshape(len(found), 2 + len(settings.landmark_names), 2)
-    points = np.minimum(np.maximum(points, 0), np.array(frame, np.float32))
+    count, marks = len(found), len(settings.landmark_names)
+    values = [value for each in found for value in each.box]
+    values += [value for each in found for point in each.landmarks for value in point]
+    points = np.array(values, np.float32)
+    # NumPy's clipping costs more than finding that there is nothing to clip.
+    if found and (min(values) < 0 or max(values[::2]) > frame[0] or max(values[1::2]) > frame[1]):
+        points = np.minimum(np.maximum(points, 0), np.array(frame * (len(values) // 2), np.float32))
     return Detections(
-        points[:, :2].reshape(-1, 4).copy(),
+        points[: 4 * count].reshape(count, 4),
         np.array([each.confidence(settings.calibration) for each in found], np.float32),
         np.array([each.class_id for each in found], np.int64),
-        points[:, 2:].copy(),
+        points[4 * count :].reshape(count, marks, 2),
         settings.class_names,
     )
 

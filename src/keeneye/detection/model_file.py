@@ -7,7 +7,7 @@ import re
 import zlib
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,7 +19,7 @@ from keeneye.errors import ModelError
 from keeneye.runtime import start_session
 from keeneye.storage import atomic_write
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_MODEL_BYTES = 64 << 20
 SHIPPED = Path(__file__).parent / "models"
 CLASSICAL = {
@@ -33,9 +33,14 @@ CLASSICAL = {
 _SEAL = b"r%%\n\x07keeneye\x12\x1aformat %04d crc32 %08x"
 _SEAL_LENGTH = len(_SEAL % (0, 0))
 
+# Protocol buffers laid end to end read as one. So the file is a valid model, and its head with any
+# one stage is a model too, which costs far less to call than a graph that branches.
+DIVIDER = b"2\x1cone of keeneye's four stages"
+"""Stands before each stage: the model's `doc_string`, which it merely repeats."""
+
 
 class Stage(IntEnum):
-    """The branches of the graph; its `stage` input picks one."""
+    """The parts of the graph, in the order of the file."""
 
     HALVE = 0
     FINE = 1
@@ -57,8 +62,10 @@ class Settings(Traits):
     """If set, the full-size picture is scanned only near small proposals with this score."""
     company_threshold: float | None = None
     """If set, this score is enough for a proposal in a row of likely objects of its size."""
+    glance: int | None = None
+    """If set, only about this many samples of a picture are scanned, where `min_size` allows."""
 
-    @property
+    @cached_property
     def squareness(self) -> float:
         """A typical object's size (the square root of its area) over its longer side."""
         return math.sqrt(min(self.aspect, 1 / self.aspect))
@@ -100,8 +107,8 @@ class ModelFile:
         self.content = content
         self.name = name
         try:
-            self._start_session()
-            metadata = self._session.get_modelmeta().custom_metadata_map
+            self._start_sessions()
+            metadata = self._calls[0][0].get_modelmeta().custom_metadata_map
             self.settings = Settings.from_mapping(json.loads(metadata["settings"]))
             self.training: dict[str, Any] = json.loads(metadata["training"])
         except Exception as error:  # onnxruntime's errors share no narrower base
@@ -130,18 +137,26 @@ class ModelFile:
     def run(self, stage: Stage, pixels: NDArray[np.uint8]) -> NDArray[Any]:
         """Run one stage on pictures of shape (n, height, groups, 3 x pixels in a group)."""
         if self._process != os.getpid():
-            self._start_session()
-        output = "values" if stage is Stage.VERIFY else "maps"
-        return self._session.run([output], {"stage": _STAGE_INPUTS[stage], "pixels": pixels})[0]
+            self._start_sessions()
+        session, outputs, name, others = self._calls[stage]
+        return session.run(outputs, {name: pixels, **others})[0]
 
-    def _start_session(self) -> None:
-        self._session, self._process = start_session(self.content), os.getpid()
+    def _start_sessions(self) -> None:
+        head, *parts = self.content.split(DIVIDER)
+        calls: list[tuple[Any, list[str], str, dict[str, Any]]]
+        if parts:
+            sessions = [start_session(head + part) for _, part in zip(Stage, parts, strict=True)]
+            calls = [(s, [s.get_outputs()[0].name], s.get_inputs()[0].name, {}) for s in sessions]
+        else:  # formats 1 and 2: one graph, whose input `stage` picks a branch
+            whole = start_session(head)
+            calls = [
+                (whole, [output], "pixels", {"stage": np.array(stage, np.int64)})
+                for stage, output in enumerate(("maps", "maps", "maps", "values"))
+            ]
+        self._calls, self._process = calls, os.getpid()
 
     def __reduce__(self) -> tuple[type[Self], tuple[bytes, str]]:
         return type(self), (self.content, self.name)
-
-
-_STAGE_INPUTS = [np.array(stage.value, np.int64) for stage in Stage]
 
 
 def _check_seal(content: bytes, name: str) -> None:

@@ -1,18 +1,20 @@
 """A picture and its halvings, packed side by side so that one scan serves them all."""
 
-import math
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from keeneye.detection.finder import Pixels
-from keeneye.detection.geometry import ALIGNMENT, CELL, COARSE
+from keeneye.detection.geometry import ALIGNMENT, CELL, COARSE, STEM
 from keeneye.detection.model_file import ModelFile, Stage
 
 Window = tuple[float, float, float, float]
 """The x and y of a rectangle's centre, its width and its height."""
+Place = tuple[int, int, int, float]
+"""A packed level's left and top, its scale, and the least size that it answers for."""
 
+_THUMBNAIL, _GAP = 7, 3  # times smaller than a glance; pixels between the two
 _HALVING_BAND = 1 << 18  # pixels at a time: the padded copy then stays in the cache
 
 
@@ -38,29 +40,32 @@ class Pyramid:
     """
 
     def __init__(self, model: ModelFile, rgb: Pixels, reduction: int = 1) -> None:
-        self.levels, self._scale = [rgb], 2
-        while self._scale <= reduction and min(rgb.shape[:2]) >= 2 * ALIGNMENT:
+        self.levels = [rgb]
+        while 1 << len(self.levels) <= reduction and min(rgb.shape[:2]) >= 2 * ALIGNMENT:
             half = np.empty((rgb.shape[0] // 2, rgb.shape[1] // 2, 3), np.uint8)
             halve(model, rgb, half)
             self.levels.append(rgb := half)
-            self._scale *= 2
-        self._places = places = _pack(rgb.shape[1], rgb.shape[0])
+        places = _pack(rgb.shape[1], rgb.shape[0])
         x, y, width, height = places[-1]
         bottom, right = max(y + height, places[0][3]), places[min(1, len(places) - 1)]
         self.packed = np.zeros(
             (round_up(bottom, ALIGNMENT), round_up(right[0] + right[2], ALIGNMENT), 3), np.uint8
         )
+        self._places: list[Place] = []
         for x, y, width, height in places:
+            self._places.append((x, y, 1 << len(self.levels), 0))
             level = self.packed[y : y + height, x : x + width]
             halve(model, self.levels[-1], level)
             self.levels.append(level)
 
-    def unpack(self, x: float, y: float, width: float, height: float) -> Window:
-        """Take a window from `packed` to the picture's own pixels."""
+    def unpack(self, x: float, y: float, width: float, height: float) -> Window | None:
+        """Take a window from `packed` to the picture's own pixels, if its level answers for it."""
         index = len(self._places) - 1
         while index and (x < self._places[index][0] or y < self._places[index][1]):
             index -= 1
-        scale, (left, top, _, _) = self._scale << index, self._places[index]
+        left, top, scale, least = self._places[index]
+        if width * height < least * least:
+            return None
         return (x - left) * scale, (y - top) * scale, width * scale, height * scale
 
     def crop(self, window: Window, out: Pixels) -> Window:
@@ -71,31 +76,64 @@ class Pyramid:
         """
         x, y, width, height = window
         size = len(out)
-        octave = int(math.log2(max(width * height / size**2, 1)) / 2)
-        index = min(octave, len(self.levels) - 1)
+        index, last = 0, len(self.levels) - 1
+        while index < last and width * height >= (size << index + 1) ** 2:
+            index += 1
         level, scale = self.levels[index], 1 << index
-        columns, rows = max(1, round(width / scale)), max(1, round(height / scale))
+        columns, rows = round(width / scale) or 1, round(height / scale) or 1
         left, top = round(x / scale - columns / 2), round(y / scale - rows / 2)
-        down, (across, channels) = _samples(rows, size)[0], _samples(columns, size)
         high, wide, _ = level.shape
-        if top >= 0 and left >= 0 and top + rows <= high and left + columns <= wide:
-            lines = level[top : top + rows, left : left + columns].reshape(rows, -1)[down]
-            lines.take(channels, 1, out, "clip")
-        else:
-            first, last = down.searchsorted((-top, high - top)).tolist()
-            start, stop = (3 * across.searchsorted((-left, wide - left))).tolist()
-            if first < last and start < stop:
-                lines = level[:, max(left, 0) : left + columns][down[first:last] + top]
-                wanted = channels[start:stop] + 3 * min(left, 0)
-                out[first:last, start:stop] = lines.reshape(last - first, -1).take(wanted, 1)
+        first, end = _within(top, rows, high, size)
+        start, stop = _within(left, columns, wide, size)
+        if first < end and start < stop:
+            down, channels = _samples(rows, size)[0][first:end], _samples(columns, size)[1]
+            if top < 0:
+                down = down + top
+            if left < 0:
+                channels = channels + 3 * left
+            seen = level[max(top, 0) :, max(left, 0) : left + columns]
+            seen.reshape(len(seen), -1)[down].take(channels, 1, out[first:end], "clip")
+            if start:
+                out[:, : 3 * start] = 0
+            if stop < size:
+                out[:, 3 * stop :] = 0
         return (left + columns / 2) * scale, (top + rows / 2) * scale, columns * scale, rows * scale
 
 
-@lru_cache(maxsize=512)
+class Glance(Pyramid):
+    """Every `stride`th pixel of a picture, packed beside a thumbnail for objects that fill it.
+
+    Nothing is averaged, so the time does not grow with the picture.
+    """
+
+    def __init__(self, rgb: Pixels, stride: int) -> None:
+        self.levels = [rgb]
+        wider = _THUMBNAIL * stride
+        first = rgb[stride // 2 :: stride, stride // 2 :: stride]
+        thumbnail = rgb[wider // 2 :: wider, wider // 2 :: wider]
+        (height, width, _), (rows, columns, _) = first.shape, thumbnail.shape
+        left = width + _GAP
+        shape = round_up(height, STEM), round_up(left + columns, STEM), 3
+        self.packed = packed = np.zeros(shape, np.uint8)
+        for channel in range(3):  # NumPy is slow on a short last axis
+            packed[:height, :width, channel] = first[:, :, channel]
+        packed[:rows, left : left + columns] = thumbnail
+        self._places = [(0, 0, stride, 0), (left, 0, wider, COARSE.largest / _THUMBNAIL)]
+
+
+@lru_cache(maxsize=2048)
 def _samples(extent: int, size: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The nearest pixels to `size` even samples over `extent`, and the places of their bytes."""
     pixels = np.arange(1, 2 * size, 2) * extent // (2 * size)
     return pixels, (3 * pixels[:, None] + np.arange(3)).ravel()
+
+
+def _within(start: int, extent: int, limit: int, size: int) -> tuple[int, int]:
+    """The range of those samples that, counted from pixel `start`, lie from 0 up to `limit`."""
+    first = 0 if start >= 0 else (extent - 1 - 2 * size * start) // (2 * extent)
+    if start + extent <= limit:
+        return first, size
+    return first, (extent - 1 + 2 * size * (limit - start)) // (2 * extent)
 
 
 def _pack(width: int, height: int) -> list[tuple[int, int, int, int]]:

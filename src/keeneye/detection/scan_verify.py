@@ -16,15 +16,16 @@ from keeneye.detection.finder import Box, Candidate, Finder, Pixels, Point
 from keeneye.detection.geometry import COARSE, COARSE_FROM
 from keeneye.detection.model_file import ModelFile, Settings
 from keeneye.detection.proposing import propose
-from keeneye.detection.pyramid import Pyramid, Window
+from keeneye.detection.pyramid import Glance, Pyramid, Window
 from keeneye.detection.scanning import BAND, Proposal, in_threads, logit_of
 from keeneye.detection.verifying import verify
 
 _EAGERNESS = 0.6  # scales the scanner's thresholds
 _CROPS_AT_ONCE = 64
-_MOVED = 0.1  # a share of the box's size
+_MOVED, _MOVED_AT_A_GLANCE = 0.1, 0.35  # shares of the box's size
 _PROMISING = -1.0  # a logit of the verifier
 _FINE_FROM = 8  # below this size the picture is enlarged first
+_GLIMPSED = 7, 14  # the smallest object's size in a glance: just enough, and ample
 
 
 class ScanVerify(Finder):
@@ -87,15 +88,27 @@ class ScanVerify(Finder):
         return found
 
     def _find(self, rgb: Pixels, smallest: float, reduction: int = 1) -> list[Candidate]:
-        pyramid = Pyramid(self.model, rgb, reduction)
+        glance = self._glance(rgb, smallest)
+        pyramid = glance or Pyramid(self.model, rgb, reduction)
         proposals = propose(self.model, pyramid, smallest, self.threads)
         found = self._verify(pyramid, proposals)
         # Promising boxes that moved far were seen off centre, so they are verified once more.
-        rows = [row for row, each in enumerate(found) if _is_unsettled(each, proposals[row])]
+        far = _MOVED_AT_A_GLANCE if glance else _MOVED
+        rows = [row for row, each in enumerate(found) if _is_unsettled(each, proposals[row], far)]
+        if not rows:
+            return found
         again = [Proposal(found[row].first_logit, _window(found[row].box)) for row in rows]
         for row, each in zip(rows, self._verify(pyramid, again), strict=True):
             found[row] = _blended(found[row], each)
         return found
+
+    def _glance(self, rgb: Pixels, smallest: float) -> Glance | None:
+        if self.settings.glance is None or smallest < COARSE_FROM:
+            return None
+        least, ample = _GLIMPSED
+        stride = round(max(smallest / ample, math.sqrt(rgb.size / 3 / self.settings.glance)))
+        fits = least * stride <= smallest and stride < min(rgb.shape[:2])
+        return Glance(rgb, stride) if fits else None
 
     def _verify(self, pyramid: Pyramid, proposals: list[Proposal]) -> list[Candidate]:
         starts = range(0, len(proposals), _CROPS_AT_ONCE)
@@ -107,10 +120,10 @@ def _from_strip(top: int, x: float, y: float) -> Point:
     return x / 2, y / 2 + top
 
 
-def _is_unsettled(found: Candidate, proposal: Proposal) -> bool:
+def _is_unsettled(found: Candidate, proposal: Proposal, far: float) -> bool:
     if found.second_logit <= _PROMISING:
         return False
-    return max(map(abs, map(sub, found.box, proposal.box))) > _MOVED * proposal.size
+    return max(map(abs, map(sub, found.box, proposal.box))) > far * proposal.size
 
 
 def _blended(first: Candidate, second: Candidate) -> Candidate:

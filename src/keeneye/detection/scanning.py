@@ -1,8 +1,8 @@
 """The first look: the scanner's maps over a pyramid, and the peaks in them."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -18,6 +18,7 @@ R = TypeVar("R")
 
 Area = tuple[int, int, int, int]
 """Left, top, right and bottom, in whole pixels."""
+Peak = tuple[float, Window]
 
 BAND = 1 << 20
 """Pixels scanned in one call, which bounds the networks' memory."""
@@ -50,8 +51,8 @@ def logit_of(chance: float) -> float:
 def scan_coarse(model: ModelFile, pyramid: Pyramid, lowest: float, threads: int) -> list[Proposal]:
     """The peaks of logit `lowest` or more in all the halvings."""
     height, width, _ = pyramid.packed.shape
-    peaks = _scan(model, Stage.COARSE, pyramid.packed, [(0, 0, width, height)], lowest, threads)
-    return [Proposal(logit, pyramid.unpack(*window)) for logit, window in peaks]
+    peaks = _scan(model, Stage.COARSE, pyramid.packed, (0, 0, width, height), lowest, threads)
+    return [Proposal(logit, real) for logit, window in peaks if (real := pyramid.unpack(*window))]
 
 
 def scan_fine(
@@ -60,7 +61,11 @@ def scan_fine(
     """The peaks in the full-size picture: near the hints, or everywhere."""
     height, width, _ = rgb.shape
     areas = [(0, 0, width, height)] if hints is None else _around(hints, width, height)
-    return _scan(model, Stage.FINE, rgb, areas, lowest, threads)
+    return [
+        Proposal(*peak)
+        for area in areas
+        for peak in _scan(model, Stage.FINE, rgb, area, lowest, threads)
+    ]
 
 
 def in_threads(work: Callable[[T], list[R]], parts: Sequence[T], threads: int) -> list[R]:
@@ -97,37 +102,41 @@ def _groups(spots: list[tuple[int, int]], axis: int) -> list[list[tuple[int, int
 
 
 def _scan(
-    model: ModelFile, stage: Stage, canvas: Pixels, areas: list[Area], lowest: float, threads: int
-) -> list[Proposal]:
-    bands = []
-    for left, top, right, bottom in areas:
-        if left < right:
-            margin = _MARGINS[stage]
-            rows = max(8 * margin, BAND // (right - left) // ALIGNMENT * ALIGNMENT)
-            for own in range(top, bottom, rows):
-                seen = left, max(top, own - margin), right, min(bottom, own + rows + margin)
-                bands.append((seen, range(own, own + rows)))
-    # Starting threads costs more than a few small areas do.
-    small = len(bands) == len(areas)
-    return in_threads(
-        partial(_scan_band, model, stage, canvas, lowest), bands, 1 if small else threads
-    )
+    model: ModelFile, stage: Stage, canvas: Pixels, area: Area, lowest: float, threads: int
+) -> list[Peak]:
+    left, top, right, bottom = area
+    if left >= right or top >= bottom:
+        return []
+    margin = _MARGINS[stage]
+    rows = max(8 * margin, BAND // (right - left) // ALIGNMENT * ALIGNMENT)
+    if bottom - top <= rows:
+        return _scan_band(model, stage, canvas, lowest, (area, range(top, bottom)))
+    bands = [
+        (
+            (left, max(top, own - margin), right, min(bottom, own + rows + margin)),
+            range(own, own + rows),
+        )
+        for own in range(top, bottom, rows)
+    ]
+    return in_threads(partial(_scan_band, model, stage, canvas, lowest), bands, threads)
 
 
 def _scan_band(
     model: ModelFile, stage: Stage, canvas: Pixels, lowest: float, band: tuple[Area, range]
-) -> list[Proposal]:
+) -> list[Peak]:
     """The peaks in an area's own rows of pixels; its other rows are only context."""
     (left, top, right, bottom), own = band
     pixels = canvas[top:bottom, left:right]
-    height, width = round_up(bottom - top, ALIGNMENT), round_up(right - left, ALIGNMENT)
+    height, width = round_up(bottom - top, STEM), round_up(right - left, STEM)
     if pixels.shape != (height, width, 3):
         padded = np.zeros((height, width, 3), np.uint8)
         padded[: bottom - top, : right - left] = pixels
         pixels = padded
     cells = model.run(stage, pixels.reshape(1, height, -1, 3 * STEM))
     codes, typical, found = cells.tobytes(), _HEADS[stage].typical, []
-    for row, column, index in _peaks(codes, width // CELL, lowest):
+    columns = round_up(width, ALIGNMENT if stage is Stage.COARSE else CELL) // CELL
+    for index in _peaks(codes, columns, lowest):
+        row, column = divmod(index, columns)
         if top + row * CELL in own:
             score, x, y, wide, high = codes[5 * index : 5 * index + 5]
             window = (
@@ -136,20 +145,27 @@ def _scan_band(
                 typical * _STRETCHES[wide],
                 typical * _STRETCHES[high],
             )
-            found.append(Proposal((score - MAP_ZERO) * _LOGIT_STEP, window))
+            found.append(((score - MAP_ZERO) * _LOGIT_STEP, window))
     return found
 
 
-def _peaks(codes: bytes, columns: int, lowest: float) -> Iterator[tuple[int, int, int]]:
-    """Row, column and place of each likely cell, unless its box is centred in a likelier one.
+def _peaks(codes: bytes, columns: int, lowest: float) -> list[int]:
+    """The place of each likely cell, unless its box is centred in a likelier one.
 
     To drop every cell beside a likelier one would lose neighbours in a crowd.
     """
-    scores = np.frombuffer(codes, np.uint8)[::5]
-    for index in (scores >= math.ceil(lowest / _LOGIT_STEP) + MAP_ZERO).nonzero()[0].tolist():
-        row, column = divmod(index, columns)
-        score, x, y = codes[5 * index : 5 * index + 3]
-        centre = index + _SHIFTS[x] + columns * _SHIFTS[y]
-        inside = 0 <= column + _SHIFTS[x] < columns and 0 <= 5 * centre < len(codes)
-        if not (inside and codes[5 * centre] > score):
-            yield row, column, index
+    scores, found = codes[::5], []
+    likely, index = scores.translate(_at_least(lowest)), -1
+    while (index := likely.find(1, index + 1)) >= 0:
+        across = _SHIFTS[codes[5 * index + 1]]
+        centre = index + across + columns * _SHIFTS[codes[5 * index + 2]]
+        beaten = 0 <= centre < len(scores) and scores[centre] > scores[index]
+        if not (beaten and 0 <= index % columns + across < columns):
+            found.append(index)
+    return found
+
+
+@lru_cache
+def _at_least(logit: float) -> bytes:
+    """For each byte, whether it codes this logit or more."""
+    return bytes((byte - MAP_ZERO) * _LOGIT_STEP >= logit for byte in range(256))

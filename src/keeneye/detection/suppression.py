@@ -1,7 +1,6 @@
 """Keeping one box for each object."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 
 Square = tuple[int, int]
@@ -23,37 +22,33 @@ def suppress(
     """
     kept: list[int] = []
     # Survivors are filed under the squares that they touch: a crowd costs far less than all pairs.
-    filed: dict[Square, list[int]] = defaultdict(list)
-
-    def repeats(row: int, others: list[int]) -> bool:
-        x1, y1, x2, y2 = boxes[row]
-        for other in others:
+    squares = _squares(boxes) if len(boxes) >= 4 * _BOXES_A_SQUARE else None
+    filed: dict[Square, list[int]] = {}
+    for row, (x1, y1, x2, y2) in enumerate(boxes):
+        mine = (x2 - x1) * (y2 - y1)
+        near = [other for own in squares[row] for other in filed.get(own, ())] if squares else kept
+        for other in near:
             left, top, right, bottom = boxes[other]
             if left >= x2 or right <= x1 or top >= y2 or bottom <= y1:
                 continue
             shared = (min(x2, right) - max(x1, left)) * (min(y2, bottom) - max(y1, top))
-            mine, theirs = (x2 - x1) * (y2 - y1), (right - left) * (bottom - top)
+            theirs = (right - left) * (bottom - top)
             union = mine + theirs - shared
             if classes and classes[row] != classes[other]:
                 if shared > _SAME_BOX * union:
-                    return True
+                    break
             elif shared > overlap * union or (nesting < 1 and shared > nesting * min(mine, theirs)):
-                return True
-        return False
-
-    for row, squares in enumerate(_squares(boxes)):
-        if not any(repeats(row, filed[square]) for square in squares):
+                break
+        else:
             kept.append(row)
-            for square in squares:
-                filed[square].append(row)
+            for square in squares[row] if squares else ():
+                filed.setdefault(square, []).append(row)
     return kept
 
 
 def _squares(boxes: Sequence[Sequence[float]]) -> list[list[Square]]:
     """For each box, the squares that it touches in a grid laid over them all."""
     across = math.isqrt(len(boxes) // _BOXES_A_SQUARE)
-    if across < 2:
-        return [[(0, 0)]] * len(boxes)
     left, top, right, bottom = zip(*boxes, strict=True)
     side = (max(max(right) - min(left), max(bottom) - min(top)) + 1) / across
     return [

@@ -15,12 +15,12 @@ from keeneye.training.record import Round
 from keeneye.training.run import Run
 
 # Saved checkpoints hold the fingerprint, so what goes into it must never change. The shipped
-# model does change, so it always counts as that of the first release.
+# models do change, so each always counts as in its first release: a length and a checksum.
 _SETTINGS = (
     *("class_names", "landmark_names", "min_size", "aspect", "context", "crop_size"),
     *("overlap", "nesting", "proposal_threshold", "calibration", "threshold"),
 )
-_FIRST_FACE_LENGTH, _FIRST_FACE_CHECKSUM = 989_910, 0xD18B7455
+_FIRST_RELEASED = {"face": (989_910, 0xD18B7455), "face-fast": (989_978, 0x421F32A8)}
 
 
 def save(run: Run, path: Path) -> None:
@@ -74,8 +74,9 @@ def _fingerprint(run: Run) -> int:
     checksum = zlib.crc32(
         b"".join([json.dumps(options).encode(), *map(np.ndarray.tobytes, labels)])
     )
-    if run.initial and run.initial.name == "face":
+    if run.initial and run.initial.name in _FIRST_RELEASED:
         # A checksum can be extended over bytes of which only the length and checksum are known.
-        zeros = bytes(_FIRST_FACE_LENGTH)
-        return zlib.crc32(zeros, checksum) ^ zlib.crc32(zeros) ^ _FIRST_FACE_CHECKSUM
+        length, first = _FIRST_RELEASED[run.initial.name]
+        zeros = bytes(length)
+        return zlib.crc32(zeros, checksum) ^ zlib.crc32(zeros) ^ first
     return zlib.crc32(run.initial.content if run.initial else b"", checksum)

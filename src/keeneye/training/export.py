@@ -1,18 +1,16 @@
-"""Trained networks as one eight-bit ONNX graph, with a branch for each stage of the runtime."""
+"""Trained networks as eight-bit ONNX nodes, in a chain for each stage of the runtime."""
 
-import json
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import onnx
 import torch
 from numpy.typing import ArrayLike, NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from keeneye.detection.geometry import ALIGNMENT, MAP_STEPS, MAP_ZERO, STEM
-from keeneye.detection.model_file import ModelFile, Settings, Stage, seal
+from keeneye.detection.model_file import Stage
 from keeneye.training.networks import PIXEL_MEAN, PIXEL_SPREAD, Layer, Scanner, Verifier, as_input
 
 # Without VNNI, x86 adds pairs of byte products in 16 bits. Seven-bit weights cannot overflow
@@ -21,13 +19,13 @@ _LARGEST_WEIGHT = 63
 
 
 class Branch:
-    """One stage's chain of nodes, from `pixels` onwards."""
+    """One stage's chain of nodes, whose names start with the stage's."""
 
     def __init__(self, stage: Stage) -> None:
         self.name = stage.name.lower()
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
-        self.last = "pixels"
+        self.last = self.name
         self.step = 1.0
         """What one unit of the latest bytes stands for."""
         self.then("Transpose", perm=[0, 3, 1, 2])
@@ -84,20 +82,9 @@ class Branch:
         self.convolve(weight, _array(head.bias) / steps, 1.0, MAP_ZERO)
         self.then("Transpose", perm=[0, 2, 3, 1])
 
-    def graph(self, is_verifier: bool = False) -> onnx.GraphProto:
-        """Every branch must give both outputs, so the one that it lacks is empty."""
-        unused = f"{self.name}.unused"
-        empty = np.empty([0] * 4, np.uint8) if is_verifier else np.empty([0] * 2, np.float32)
-        nodes = [
-            *self.nodes,
-            helper.make_node("Constant", [], [unused], value=numpy_helper.from_array(empty)),
-        ]
-        outputs = _outputs(unused, self.last) if is_verifier else _outputs(self.last, unused)
-        return helper.make_graph(nodes, self.name, [], outputs, self.constants)
-
 
 def export(scanner: Scanner, verifier: Verifier, tiles: Tensor, crops: Tensor) -> onnx.ModelProto:
-    """The graph. `tiles` and `crops` are typical inputs, which set each layer's range."""
+    """The nodes to `package`. `tiles` and `crops` are typical inputs, to set each layer's range."""
     scanner_layers = layers_of(scanner)
     scanner_steps = _steps(scanner_layers, tiles)
     fine, coarse, verify = Branch(Stage.FINE), Branch(Stage.COARSE), Branch(Stage.VERIFY)
@@ -113,24 +100,10 @@ def export(scanner: Scanner, verifier: Verifier, tiles: Tensor, crops: Tensor) -
     verify.then("Flatten")
     verify.then("DequantizeLinear", np.float32(verify.step))
     verify.then("Gemm", _array(verifier.head.weight), _array(verifier.head.bias), transB=1)
-    graph = _switch([_halving().graph(), fine.graph(), coarse.graph(), verify.graph(True)])
-    graph.input.extend(
-        [
-            helper.make_tensor_value_info("stage", TensorProto.INT64, []),
-            helper.make_tensor_value_info("pixels", TensorProto.UINT8, [None] * 4),
-        ]
-    )
-    return helper.make_model(
-        graph, producer_name="keeneye", ir_version=9, opset_imports=[helper.make_opsetid("", 19)]
-    )
-
-
-def package(graph: onnx.ModelProto, settings: Settings, training: dict[str, Any]) -> ModelFile:
-    """The finished model: the graph with its settings and its training record."""
-    helper.set_model_props(
-        graph, {"settings": json.dumps(asdict(settings)), "training": json.dumps(training)}
-    )
-    return ModelFile(seal(graph.SerializeToString()), "trained model")
+    branches = _halving(), fine, coarse, verify
+    nodes = [node for branch in branches for node in branch.nodes]
+    constants = [constant for branch in branches for constant in branch.constants]
+    return helper.make_model(helper.make_graph(nodes, "keeneye", [], [], constants))
 
 
 def layers_of(network: nn.Module) -> list[Layer]:
@@ -146,31 +119,6 @@ def _halving() -> Branch:
     )
     branch.then("Transpose", perm=[0, 2, 3, 1])
     return branch
-
-
-def _switch(branches: list[onnx.GraphProto], stage: int = 0) -> onnx.GraphProto:
-    if len(branches) == 1:
-        return branches[0]
-    names = [f"maps.{stage}", f"values.{stage}"] if stage else ["maps", "values"]
-    nodes = [
-        helper.make_node("Constant", [], [f"stage.{stage}"], value_int=stage),
-        helper.make_node("Equal", ["stage", f"stage.{stage}"], [f"is.{stage}"]),
-        helper.make_node(
-            "If",
-            [f"is.{stage}"],
-            names,
-            then_branch=branches[0],
-            else_branch=_switch(branches[1:], stage + 1),
-        ),
-    ]
-    return helper.make_graph(nodes, f"keeneye.{stage}", [], _outputs(*names))
-
-
-def _outputs(maps: str, values: str) -> list[onnx.ValueInfoProto]:
-    return [
-        helper.make_tensor_value_info(maps, TensorProto.UINT8, [None] * 4),
-        helper.make_tensor_value_info(values, TensorProto.FLOAT, [None] * 2),
-    ]
 
 
 @torch.no_grad()

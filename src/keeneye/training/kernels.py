@@ -91,7 +91,8 @@ def develop(
     """Blur or sharpen, add noise, recolour, and pick the nearest pixels for `out`.
 
     Canvas `i` is used up to `extents[i]` a side. A row of `looks` is blur along x and y
-    (negative sharpens), noise, a place in the noise, saturation, gamma, contrast and three gains.
+    (negative sharpens), noise, a place in the noise, saturation, gamma, contrast, three gains, and
+    the share of their light that reddish pixels lose.
     """
     size = out.shape[1]
     line = np.empty(3 * canvases.shape[2] + 6, np.float32)
@@ -108,7 +109,7 @@ def develop(
                 curves[channel, level] = min(max(256 * tone * look[7 + channel], 0), 255)
         for x in range(size):
             columns[x] = 3 * ((2 * x + 1) * extent // (2 * size))
-        along, across, grain, saturation = look[0], look[1], look[2], look[4]
+        along, across, grain, saturation, tan = look[0], look[1], look[2], look[4], look[10]
         for y in range(size):
             source = (2 * y + 1) * extent // (2 * size)
             above, here = rows[max(source - 1, 0)], rows[source]
@@ -129,7 +130,9 @@ def develop(
                 at = columns[x]
                 red, green, blue = sharp[at], sharp[at + np.uint64(1)], sharp[at + np.uint64(2)]
                 grey = np.float32(0.3) * red + np.float32(0.59) * green + np.float32(0.11) * blue
+                warmth = (red + red - green - blue) / (np.float32(0.3) * abs(red) + np.float32(8))
+                shade = np.float32(1) - tan * min(max(warmth, np.float32(0)), np.float32(1))
                 for channel in range(3):
-                    value = grey + saturation * (sharp[at + np.uint64(channel)] - grey)
+                    value = shade * (grey + saturation * (sharp[at + np.uint64(channel)] - grey))
                     level = min(max(int(value + np.float32(0.5)), 0), 255)
                     out[index, y, x, channel] = curves[channel, np.uint64(level)]

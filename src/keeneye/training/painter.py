@@ -182,6 +182,7 @@ class Painter:
         blur = np.where(self.mishap(0.1, count), 0.28, -0.1) + rng.uniform(-0.12, 0.1, count)
         grey = self.mishap(0.12 * (colour == 1), count)
         gain = rng.normal(0, 0.08 + 0.1 * colour, (count, 1))
+        gain -= (self.chance(0.08 * colour, count) * rng.uniform(0.3, 1.1, count))[:, None]
         looks = np.column_stack(
             [
                 blur[:, None] + rng.normal(0, 0.04, (count, 2)),
@@ -191,6 +192,7 @@ class Painter:
                 np.exp(rng.normal(0, 0.08 + 0.12 * colour, count)),
                 np.exp(rng.normal(0, 0.12, count) - rng.exponential(0.04 * colour, count)),
                 np.exp(gain + rng.normal(0, 0.05 * colour, (count, 3)) * ~grey[:, None]),
+                self.chance(self.augmentation.tanning, count) * rng.uniform(0.2, 0.65, count),
             ]
         )
         out = np.empty((count, size, size, 3), np.uint8)
@@ -212,6 +214,8 @@ class Painter:
         # Reading a coarser level than needed is a strong blur that costs nothing.
         soft = self.mishap(0.09, len(steps)) & blurrable
         blur = np.where(soft, self.rng.uniform(2, 6, len(steps)), 1)
+        # A finer one is jagged, as the runtime's sparse samples are.
+        blur = np.where(self.chance(0.15, len(steps)), 0.4, blur)
         levels, scale = self.store.level_for(views.picture, steps * blur)
         origin = views.centre[:, :, None] - views.matrix @ views.anchor[:, :, None]
         warps = np.concatenate([views.matrix, origin], axis=2).reshape(-1, 6)

@@ -26,6 +26,8 @@ class Augmentation:
     """From 0 to 1: how far colours may drift."""
     harshness: float
     """From 1 up: how much more often than usual a view is blurred, cut or covered."""
+    tanning: float
+    """The share of views in which whatever has the hue of skin is darkened."""
 
 
 def plan_settings(dataset: Dataset, min_size: float | None = None) -> Settings:
@@ -81,6 +83,7 @@ def plan_augmentation(dataset: Dataset, objects: Objects) -> Augmentation:
         mirrored_keypoints=_mirror_order(dataset.keypoint_names),
         colour=1.0 if single else 0.4,  # colour may be all that tells two classes apart
         harshness=float(np.clip((10_000 / len(sides)) ** 0.3, 1, 2.5)),  # few are soon memorised
+        tanning=0.25 if dataset.class_names == ("face",) else 0.0,
     )
 
 

@@ -16,10 +16,11 @@ from keeneye.detection.scan_verify import ScanVerify
 from keeneye.labels.dataset import Dataset
 from keeneye.training import held_out, lessons
 from keeneye.training.crops import CropSampler
-from keeneye.training.export import export, package
+from keeneye.training.export import export
 from keeneye.training.learner import Learner, best_device
 from keeneye.training.mining import Mistakes, mine
 from keeneye.training.networks import Scanner, Verifier
+from keeneye.training.packaging import package
 from keeneye.training.painter import Painter
 from keeneye.training.plan import continue_settings, continues, plan_augmentation, plan_settings
 from keeneye.training.record import Round

@@ -21,7 +21,8 @@ from keeneye.detection.model_file import ModelFile
 from keeneye.labels.dataset import Dataset
 from keeneye.plots.report import write_report
 from keeneye.training import checkpoint, held_out
-from keeneye.training.export import layers_of, package
+from keeneye.training.export import layers_of
+from keeneye.training.packaging import package
 from keeneye.training.record import TrainingRecord
 from keeneye.training.run import Run
 from keeneye.training.schedule import Schedule

@@ -9,10 +9,11 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from keeneye.detection.geometry import MAP_STEPS
-from keeneye.detection.model_file import ModelFile, Settings
+from keeneye.detection.model_file import ModelFile, Settings, Stage
 from keeneye.errors import ModelError
 from keeneye.training.export import layers_of
 from keeneye.training.networks import PIXEL_MEAN, PIXEL_SPREAD, Layer, Scanner, Verifier, as_input
+from keeneye.training.packaging import stage_of
 
 Weights = tuple[Tensor, Tensor]
 
@@ -30,15 +31,16 @@ def warm_start(
 
     `tiles` and `crops` are typical inputs, from which normalisation takes its statistics.
     """
-    branches = {graph.name: list(_weights(graph)) for graph in _graphs(model)}
+    graph = onnx.load_from_string(model.content)
     try:
-        *deep, coarse = branches["coarse"]
-        *body, (weight, bias) = branches["verify"]
+        *_, fine = _weights(stage_of(graph, Stage.FINE))
+        *deep, coarse = _weights(stage_of(graph, Stage.COARSE))
+        *body, (weight, bias) = _weights(stage_of(graph, Stage.VERIFY))
         _fill(layers_of(scanner), deep, tiles)
         _fill(layers_of(verifier), body, crops)
-        _fill_head(scanner.fine, branches["fine"][-1])
+        _fill_head(scanner.fine, fine)
         _fill_head(scanner.coarse, coarse)
-    except (KeyError, RuntimeError, ValueError) as error:
+    except (IndexError, RuntimeError, ValueError) as error:
         raise ModelError(f"{model.name}: its networks differ from this trainer's") from error
     known = _output_names(model.settings)
     for row, name in enumerate(_output_names(settings)):
@@ -53,13 +55,6 @@ def _output_names(settings: Settings) -> list[tuple[str, str]]:
         *(("class", name) for name in settings.class_names),
         *((axis, name) for name in settings.landmark_names for axis in "xy"),
     ]
-
-
-def _graphs(model: ModelFile) -> Iterator[onnx.GraphProto]:
-    pending = [onnx.load_from_string(model.content).graph]
-    while pending:
-        yield (graph := pending.pop())
-        pending += [part.g for node in graph.node for part in node.attribute if part.HasField("g")]
 
 
 def _weights(graph: onnx.GraphProto) -> Iterator[Weights]:
