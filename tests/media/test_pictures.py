@@ -1,5 +1,7 @@
 import io
+import shlex
 import struct
+import sys
 import zlib
 
 import numpy as np
@@ -125,5 +127,7 @@ def test_pictures_past_pillows_limit_are_decoded(kind, monkeypatch):
 
 def test_heic_without_its_extra_says_what_to_install(monkeypatch):
     monkeypatch.setattr("keeneye.extras.find_spec", lambda name: None)
-    with pytest.raises(MissingExtraError, match=r"a\.heic.*'heic' extra"):
+    with pytest.raises(MissingExtraError, match=r"a\.heic.*'heic' extra") as caught:
         open_picture(b"\0\0\0\x18ftypheic" + bytes(40), "a.heic")
+    command = shlex.split(str(caught.value).partition(", run ")[2])
+    assert command == [sys.executable, "-m", "pip", "install", ".[heic]"]
