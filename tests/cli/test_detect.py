@@ -80,6 +80,19 @@ def test_a_camera_is_watched_until_the_end_time(cli, monkeypatch):
     assert [line["frame"] for line in lines if line["detections"]] == [0, 1, 2]
 
 
+def test_an_error_about_a_frame_names_its_source(cli, monkeypatch):
+    grey = portrait(128).convert("L")
+    grey.save("grey.gif", save_all=True, append_images=[grey.rotate(5)])
+    write_video("grey.mp4", [grey.convert("RGB")] * 2)
+    for name in ("grey.gif", "grey.mp4"):
+        result = cli("detect", name, "--model", "face-skin", status=1)
+        assert result.stderr.startswith(f"Error: {name}: is grey")
+    real_open = av.open
+    monkeypatch.setattr(av, "open", lambda *_, **__: real_open("grey.mp4"))
+    result = cli("detect", "--camera", "0", "--model", "face-skin", status=1)
+    assert result.stderr.startswith("Error: camera 0: is grey")
+
+
 @pytest.mark.parametrize(
     ("options", "status", "cause"),
     [

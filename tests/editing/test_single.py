@@ -4,7 +4,7 @@ from PIL import Image
 from samples import ASTRONAUT, FACE, HEAD, boxes, inside, is_hidden, portrait
 
 import keeneye
-from keeneye.errors import SettingError
+from keeneye.errors import MediaError, SettingError
 
 
 @pytest.mark.parametrize("turns", range(4))
@@ -104,3 +104,10 @@ def test_drawing_keeps_depth_and_touches_only_its_marks():
     marked = (drawn != 1234).any(axis=2)
     assert marked[30, 20:80].all() and marked[30:90, 80].all() and marked[60, 50]
     assert not marked[35:55, 25:75].any() and not marked[92:].any()
+
+
+@pytest.mark.parametrize("edit", [keeneye.crop, keeneye.redact])
+def test_a_detector_s_error_names_the_file(here, edit):
+    portrait(128).convert("L").save("grey.png")
+    with pytest.raises(MediaError, match=r"^grey\.png: is grey"):
+        edit("grey.png", model="face-skin")

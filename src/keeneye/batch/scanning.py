@@ -12,7 +12,7 @@ from keeneye.detection.query import Query
 from keeneye.extras import require
 from keeneye.media.formats import is_video
 from keeneye.media.page import Page
-from keeneye.media.pictures import open_picture
+from keeneye.media.pictures import decoded_from, open_picture
 from keeneye.media.pixels import RGB
 from keeneye.media.span import Span
 
@@ -100,12 +100,13 @@ class Scan:
         else:
             looks = ((frame, *self._finder.at(frame.index, *frame.size)) for frame in frames)
         length = 0
-        for frame, found, cut in looks:
-            length = frame.index + 1
-            source, (width, height) = self._item.source, frame.size
-            yield frame, Finding(source, width, height, found, frame.index, frame.time, cut)
-            if self.video:
-                self._progress(self.video.share_done(frame))
+        with decoded_from(self._item.source):
+            for frame, found, cut in looks:
+                length = frame.index + 1
+                source, (width, height) = self._item.source, frame.size
+                yield frame, Finding(source, width, height, found, frame.index, frame.time, cut)
+                if self.video:
+                    self._progress(self.video.share_done(frame))
         if self.video is None or self.video.span.end == math.inf:
             self._check_review(length)
 

@@ -12,6 +12,7 @@ from keeneye.detection.sequence import follow
 from keeneye.editing.drawing import draw_page
 from keeneye.errors import SettingError
 from keeneye.extras import require
+from keeneye.media.pictures import decoded_from
 from keeneye.media.span import Span
 
 
@@ -22,9 +23,11 @@ def watch(device: str, query: Query, span: Span, preview: bool) -> Iterator[Find
 
     frames = takewhile(lambda frame: frame.time < span.end, camera_frames(device))
     wanted = (frame for frame in frames if frame.time in span)
-    with closing(_Window(f"keeneye: camera {device}")) if preview else nullcontext() as window:
+    name = f"camera {device}"
+    screen = closing(_Window(f"keeneye: {name}")) if preview else nullcontext()
+    with screen as window, decoded_from(name):
         for frame, found, cut in follow(wanted, query.detector()):
-            yield Finding(f"camera {device}", *frame.size, found, frame.index, frame.time, cut)
+            yield Finding(name, *frame.size, found, frame.index, frame.time, cut)
             if window and not window.show(draw_page(frame.page, found).to_image()):
                 return
 

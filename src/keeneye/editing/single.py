@@ -11,13 +11,13 @@ from keeneye.editing import covering, framing
 from keeneye.editing.drawing import draw_page
 from keeneye.errors import SettingError
 from keeneye.media.page import Page
-from keeneye.media.pictures import PictureSource, open_picture
+from keeneye.media.pictures import Picture, PictureSource, open_picture
 from keeneye.media.reading import read_pages
 
 
 def draw(image: PictureSource, detections: Detections) -> Any:
     """A copy with the detections drawn on it: an array for an array, or else a PIL image."""
-    return _like(image, draw_page(_only_page(image, "detect_files"), detections))
+    return _like(image, draw_page(_only_page(open_picture(image), "detect_files"), detections))
 
 
 def crop(
@@ -47,9 +47,11 @@ def crop(
         padding: what lies beyond the picture's border: "edge", "mirror" or "black".
     """
     frame = framing.Framing(largest, margin, size, aspect, align, padding)
-    page = _only_page(image, "crop_files")
+    picture = open_picture(image)
+    page = _only_page(picture, "crop_files")
     if detections is None:
-        detections = Query(model, threshold, min_size, quarter_turns).detector()(page.rgb())
+        query = Query(model, threshold, min_size, quarter_turns)
+        detections = query.detector()(open_picture(page.rgb(), picture.name))
     return [_like(image, frame.cut(page, one)) for one in frame.choose(detections)]
 
 
@@ -74,16 +76,16 @@ def redact(
         margin: added on each side, as a share of the object's size.
     """
     cover = covering.Cover(method, shape, margin)
-    page = _only_page(image, "redact_files")
+    picture = open_picture(image)
+    page = _only_page(picture, "redact_files")
     if detections is None:
         query = Query(model, threshold, min_size, quarter_turns, cautious=True)
-        detections = query.detector()(page.rgb())
+        detections = query.detector()(open_picture(page.rgb(), picture.name))
     cover.apply(page.planes(), cover.regions(detections))
     return _like(image, page)
 
 
-def _only_page(image: PictureSource, alternative: str) -> Page:
-    picture = open_picture(image)
+def _only_page(picture: Picture, alternative: str) -> Page:
     if picture.paged:
         raise SettingError(f"{picture.name} has several pages or frames: use keeneye.{alternative}")
     return next(read_pages(picture))

@@ -1,6 +1,8 @@
 """A picture from any source, as upright 8-bit RGB for a detector."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -20,6 +22,8 @@ from keeneye.media.pixels import (
 )
 
 PictureSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | Pixels
+
+_ARRAY = "the array"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,7 +63,7 @@ def open_picture(source: PictureSource | Picture, name: str | None = None) -> Pi
     if isinstance(source, Picture):
         return source
     if isinstance(source, np.ndarray):
-        return _from_array(source, name or "the array")
+        return _from_array(source, name or _ARRAY)
     if isinstance(source, Image.Image):
         name = name or str(getattr(source, "filename", "") or "the image")
         if 0 in source.size:
@@ -78,6 +82,18 @@ def open_picture(source: PictureSource | Picture, name: str | None = None) -> Pi
     with opened(stored, name) as image:
         width, height = upright_size(image.size, orientation_of(image))
         return Picture(stored, name, width, height, image.format, is_paged(image))
+
+
+@contextmanager
+def decoded_from(name: str) -> Iterator[None]:
+    """Around work on arrays that the user never saw, so that its errors name their source."""
+    try:
+        yield
+    except MediaError as error:
+        subject, _, cause = str(error).partition(": ")
+        if subject != _ARRAY:
+            raise
+        raise MediaError(f"{name}: {cause}") from error
 
 
 def _from_array(array: Pixels, name: str) -> Picture:
