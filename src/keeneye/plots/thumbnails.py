@@ -25,7 +25,8 @@ def case_thumbnail(case: Case) -> Image.Image:
 
     reduction = 2 ** int(np.clip(np.log2(side / SIDE), 0, 3))
     pixels = Image.fromarray(open_picture(case.picture.path).rgb(reduction))
-    x1, y1, x2, y2 = np.hstack([origin, origin + side]) * pixels.width / size[0]
+    # Pillow's `crop` takes only Python's own numbers.
+    x1, y1, x2, y2 = (np.hstack([origin, origin + side]) * pixels.width / size[0]).tolist()
     view = pixels.crop((x1, y1, max(x2, x1 + 1), max(y2, y1 + 1))).resize((SIDE, SIDE))
     pen = ImageDraw.Draw(view)
     for box, color in outlines:
