@@ -1,4 +1,3 @@
-import json
 import shutil
 import subprocess
 import sys
@@ -6,6 +5,7 @@ import sys
 import pytest
 from make_parts import PARTS, make_parts
 from PIL import Image
+from samples import json_lines
 
 from keeneye.recognition import learn
 
@@ -20,15 +20,11 @@ def parts(tmp_path_factory):
     return folder
 
 
-def records(result):
-    return [json.loads(line) for line in result.stdout.splitlines()]
-
-
 def test_learn_compares_all_methods_and_saves_the_best(cli, parts):
-    scores = records(cli("learn", parts / "known", "-o", "m.npz", "--format", "jsonl"))
+    scores = json_lines(cli("learn", parts / "known", "-o", "m.npz", "--format", "jsonl"))
     assert [s["method"] for s in scores] == ["distance", "bayes", "network", "grammar", "graph"]
     assert [(s["tested"], s["accuracy"]) for s in scores if s["saved"]] == [(10, 1)]
-    found = records(
+    found = json_lines(
         cli("recognize", parts / "belt.png", "--model", "m.npz", "--each", "--format", "jsonl")
     )
     assert [r["label"] for r in sorted(found, key=lambda r: r["box"])] == [*PARTS, "unknown"]
@@ -41,7 +37,7 @@ def test_a_bad_file_does_not_stop_the_others(cli, parts, here):
     nut.save("pages.tif", save_all=True, append_images=[gear])
     names = "empty.png", "blank.png", "pages.tif"
     result = cli("recognize", *names, "--model", parts / "m.npz", "--format", "jsonl", status=1)
-    assert [(r["source"], r.get("frame"), r["label"]) for r in records(result)] == [
+    assert [(r["source"], r.get("frame"), r["label"]) for r in json_lines(result)] == [
         ("blank.png", None, "unknown"),
         ("pages.tif", 0, "nut"),
         ("pages.tif", 1, "gear"),

@@ -1,11 +1,11 @@
 import csv
 import io
-import json
 
 import numpy as np
 import pytest
 from make_gears import Wheel, render
 from PIL import Image, ImageDraw
+from samples import json_lines
 
 
 @pytest.fixture
@@ -19,12 +19,8 @@ def parts(here):
     plates.save("plates.png")
 
 
-def lines(result):
-    return [json.loads(line) for line in result.stdout.splitlines()]
-
-
 def test_json_lines(cli, parts):
-    plates, empty = lines(
+    plates, empty = json_lines(
         cli("measure", "plates.png", "empty.png", "--format=jsonl", "--workers=1")
     )
     assert (plates["source"], plates["count"], empty["blobs"]) == ("plates.png", 2, [])
@@ -32,7 +28,10 @@ def test_json_lines(cli, parts):
     assert (first["area"], first["box"], first["centre"]) == (600, [10, 10, 40, 30], [25, 20])
     assert first["moments"]["mu20"] == 600 * (30**2 - 1) / 12
     assert first["teeth"] is None
-    assert lines(cli("measure", "plates.png", "--min-area=101", "--format=jsonl"))[0]["count"] == 1
+    assert (
+        json_lines(cli("measure", "plates.png", "--min-area=101", "--format=jsonl"))[0]["count"]
+        == 1
+    )
 
 
 def test_table_and_csv_list_empty_pictures_too(cli, parts):
@@ -74,7 +73,7 @@ def test_expect_passes_a_crumb_but_not_a_wreck(cli, side, status):
 
 
 def test_drawing_marks_the_missing_tooth_and_spares_the_input(cli, parts, here):
-    (record,) = lines(cli("measure", "bad.png", "--teeth", "--draw=out", "--format=jsonl"))
+    (record,) = json_lines(cli("measure", "bad.png", "--teeth", "--draw=out", "--format=jsonl"))
     (flaw,) = record["blobs"][0]["flaws"]
     amber = np.argwhere((np.asarray(Image.open("out/bad.png")) == (255, 196, 0)).all(axis=2))
     assert np.abs(amber[:, ::-1] - flaw["tip"]).max(axis=1).min() < 15
@@ -88,7 +87,7 @@ def test_pages_and_bad_files(cli, parts, here):
     (here / "broken.jpg").write_bytes(b"no picture")
     names = ("broken.jpg", "two.tif", "--format=jsonl", "--workers=1", "--draw=out")
     result = cli("measure", *names, status=1)
-    assert [(line["frame"], line["count"]) for line in lines(result)] == [(0, 2), (1, 0)]
+    assert [(line["frame"], line["count"]) for line in json_lines(result)] == [(0, 2), (1, 0)]
     assert "broken.jpg" in result.stderr
     assert Image.open("out/two.tif").n_frames == 2
     cli("measure", "good.png", "--min-area=nan", status=2)

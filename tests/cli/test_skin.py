@@ -1,18 +1,13 @@
-import json
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from samples import ASTRONAUT, portrait
+from samples import ASTRONAUT, json_lines, portrait
 
 import keeneye
 from keeneye.color import SkinModel, skin_mask
 
 SAVED = Path(__file__).parents[1] / "saved/skin-model-1.npz"
-
-
-def rows(result):
-    return [json.loads(line) for line in result.stdout.splitlines()]
 
 
 def read(path):
@@ -21,7 +16,7 @@ def read(path):
 
 
 def test_the_mask_and_the_share_are_the_librarys(cli, astronaut):
-    (row,) = rows(cli("skin", ASTRONAUT, "-o", "out", "--method", "rg", "--format", "jsonl"))
+    (row,) = json_lines(cli("skin", ASTRONAUT, "-o", "out", "--method", "rg", "--format", "jsonl"))
     expected = skin_mask(astronaut, "rg")
     np.testing.assert_array_equal(read("out/astronaut.jpg_mask.png"), expected * 255)
     assert row["skin_share"] == round(expected.mean(), 6)
@@ -50,7 +45,7 @@ def test_adaptive_says_when_it_has_no_face(cli, astronaut):
     Image.fromarray(astronaut[250:]).save("suit.png")
     arguments = ("-o", "out", "--method", "adaptive", "--format", "jsonl", "--workers", 1)
     result = cli("skin", ASTRONAUT, "suit.png", *arguments)
-    assert [row["method"] for row in rows(result)] == ["adaptive", "network"]
+    assert [row["method"] for row in json_lines(result)] == ["adaptive", "network"]
     assert result.stderr == "suit.png: no face to learn from, so network was used\n"
     expected = skin_mask(astronaut, "adaptive", faces=keeneye.detect(astronaut))
     assert ((read("out/astronaut.jpg_mask.png") > 0) == expected).mean() > 0.995

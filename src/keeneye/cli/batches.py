@@ -10,7 +10,7 @@ import click
 
 from keeneye.batch.inputs import STANDARD_STREAM, Inputs, open_inputs
 from keeneye.batch.running import Workers, ignore_progress
-from keeneye.cli.options import together
+from keeneye.cli.options import together, workers_option
 from keeneye.cli.output import Row, RowPrinter
 from keeneye.errors import SettingError
 from keeneye.media.formats import is_video
@@ -21,17 +21,15 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 20
 
-worker_options = together(
-    click.option(
-        "--workers", type=click.IntRange(1), help="How many cores to use.  [default: all]"
-    ),
+cluster_options = together(
+    workers_option,
     click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
 )
 batch_options = together(
     click.option("--start", metavar="TIME", help="Use videos from here on: 90 or 1:30."),
     click.option("--end", metavar="TIME", help="Use videos up to here."),
     click.option("--resume", is_flag=True, help="Keep the outputs that an earlier run finished."),
-    worker_options,
+    cluster_options,
 )
 
 

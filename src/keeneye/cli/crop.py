@@ -28,7 +28,7 @@ def _aspect(text: str) -> float:
         raise ValueError(f"{text!r} is not like 4:5 or 0.8") from None
 
 
-@click.command("crop")
+@click.command("crop", short_help="Save each face or object as a picture of its own.")
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @click.option("-o", "--output", required=True, metavar="DIR", help="The folder for the crops.")
 @click.option("--largest", is_flag=True, help="Crop only the largest object of each picture.")

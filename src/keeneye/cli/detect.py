@@ -18,7 +18,7 @@ _LABEL_FORMATS = ("coco", "voc", "yolo")
 _BOX = ("x1", "y1", "x2", "y2")
 
 
-@click.command("detect")
+@click.command("detect", short_help="List the faces, or a model's objects, in pictures and videos.")
 @click.argument("inputs", nargs=-1, metavar="INPUT...")
 @options.search_options
 @options.quarter_turns_option

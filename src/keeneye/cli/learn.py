@@ -15,7 +15,7 @@ _METHODS = ("distance", "bayes", "network", "grammar", "graph", "rules")
 _MOST_LISTED = 8
 
 
-@click.command("learn")
+@click.command("learn", short_help="Learn to recognise shapes, or the rows of a table.")
 @click.argument("source", metavar="FOLDER_OR_CSV")
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model to write (.npz).")
 @click.option(
@@ -25,9 +25,11 @@ _MOST_LISTED = 8
 )
 @click.option("--loss", metavar="CSV", help="What mistakes cost: columns decided, true and cost.")
 @click.option("--rules", metavar="FILE", help="IF-THEN rules, which decide wherever one holds.")
-@click.option("--label", metavar="COLUMN", help="The table's column of classes.  [default: label]")
+@click.option(
+    "--label", metavar="COLUMN", help="The table's column of classes.  [default: label or class]"
+)
 @options.format_option()
-@click.option("--workers", type=click.IntRange(1), help="How many cores to use.  [default: all]")
+@options.workers_option
 def command(source: str, output: str, output_format: str, **settings: Any) -> None:
     """Learn to recognise objects by their shape, or the rows of a table.
 

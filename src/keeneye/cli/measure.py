@@ -7,7 +7,7 @@ import click
 
 from keeneye.batch.inputs import Failure
 from keeneye.cli import options
-from keeneye.cli.batches import open_batch, worker_options
+from keeneye.cli.batches import cluster_options, open_batch
 from keeneye.cli.output import Row, RowPrinter
 
 _BOX = ("x1", "y1", "x2", "y2")
@@ -17,7 +17,7 @@ _MOMENTS = ("mu20", "mu11", "mu02", "mu30", "mu21", "mu12", "mu03")
 _WIDTHS = {"blob": 8, "area": 7, "x": 6, "y": 6, "teeth": 7, "defects": 7}
 
 
-@click.command("measure")
+@click.command("measure", short_help="Count and measure objects, and count gears' teeth.")
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @click.option(
     "--min-area",
@@ -34,7 +34,7 @@ _WIDTHS = {"blob": 8, "area": 7, "x": 6, "y": 6, "teeth": 7, "defects": 7}
 )
 @click.option("--draw", metavar="DIR", help="Write copies with the blobs drawn on them.")
 @options.format_option()
-@worker_options
+@cluster_options
 def command(
     inputs: tuple[str, ...],
     min_area: float | None,

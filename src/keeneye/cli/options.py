@@ -48,7 +48,9 @@ model_option = click.option(
     help="face, face-fast, face-classic, face-skin, or a model file.",
 )
 threshold_option = click.option(
-    "--threshold", type=click.FloatRange(0, 1), help="The lowest confidence that counts."
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    help="The lowest confidence that counts.  [default: from the model]",
 )
 min_size_option = click.option(
     "--min-size",
@@ -58,5 +60,8 @@ min_size_option = click.option(
 )
 quarter_turns_option = click.option(
     "--quarter-turns", is_flag=True, help="Also search the picture sideways and upside down."
+)
+workers_option = click.option(
+    "--workers", type=click.IntRange(1), help="How many cores to use.  [default: all]"
 )
 search_options = together(model_option, threshold_option, min_size_option)

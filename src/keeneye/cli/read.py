@@ -17,7 +17,7 @@ _BOX = ("x1", "y1", "x2", "y2")
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @options.format_option()
 @click.option("--draw", metavar="DIR", help="Write copies with the digits drawn on them.")
-@click.option("--workers", type=click.IntRange(1), help="How many cores to use.  [default: all]")
+@options.workers_option
 def command(
     inputs: tuple[str, ...], output_format: str, draw: str | None, workers: int | None
 ) -> None:

@@ -16,10 +16,15 @@ _BOX = ("x1", "y1", "x2", "y2")
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @click.option("--model", "path", required=True, metavar="MODEL", help="From keeneye learn.")
 @click.option("--each", is_flag=True, help="Label every object, not only each picture's largest.")
-@click.option("--min-area", type=click.FloatRange(0), help="Pass over objects of fewer pixels.")
+@click.option(
+    "--min-area",
+    type=click.FloatRange(0),
+    metavar="PIXELS",
+    help="Pass over objects of fewer pixels.",
+)
 @click.option("--explain", is_flag=True, help="Give the reason for each label.")
 @options.format_option()
-@click.option("--workers", type=click.IntRange(1), help="How many cores to use.  [default: all]")
+@options.workers_option
 def command(
     inputs: tuple[str, ...],
     path: str,

@@ -19,7 +19,7 @@ from keeneye.errors import OutputError
 from keeneye.media.span import Span
 
 
-@click.command("redact")
+@click.command("redact", short_help="Hide every face or object in copies of pictures and videos.")
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @click.option(
     "-o",
@@ -28,8 +28,12 @@ from keeneye.media.span import Span
     metavar="FILE_OR_DIR",
     help="Where the copies go; - is standard output.",
 )
-@click.option("--method", type=click.Choice(METHODS), default="blur", show_default=True)
-@click.option("--shape", type=click.Choice(SHAPES), default="box", show_default=True)
+@click.option(
+    "--method", type=click.Choice(METHODS), default="blur", show_default=True, help="How to hide."
+)
+@click.option(
+    "--shape", type=click.Choice(SHAPES), default="box", show_default=True, help="Of each cover."
+)
 @click.option(
     "--margin",
     default=DEFAULT_MARGIN,

@@ -5,7 +5,7 @@ import click
 from keeneye.batch.inputs import Failure
 from keeneye.batch.skin_marking import VIEWS, mark_all
 from keeneye.cli import options
-from keeneye.cli.batches import open_batch, worker_options
+from keeneye.cli.batches import cluster_options, open_batch
 from keeneye.cli.output import RowPrinter
 from keeneye.color import METHODS, SkinModel
 from keeneye.text import printable
@@ -33,7 +33,7 @@ from keeneye.text import printable
 @click.option("--model", metavar="FILE", help="A skin model of your own.")
 @click.option("--compensate", is_flag=True, help="Take the light's colour cast out first.")
 @options.format_option()
-@worker_options
+@cluster_options
 def command(
     inputs: tuple[str, ...],
     output: str,

@@ -15,9 +15,14 @@ _PATH = click.Path(path_type=Path)
 @click.option("--steps", type=int, help="Train for this many steps instead, repeatably.")
 @click.option("--validation", type=_PATH, help="Labels to score on, instead of holding some out.")
 @click.option(
-    "--backgrounds", multiple=True, type=_PATH, help="A folder of pictures without objects."
+    "--backgrounds",
+    multiple=True,
+    type=_PATH,
+    help="A folder of pictures without objects; may be repeated.",
 )
-@click.option("--from", "start_from", metavar="MODEL", help="Go on from this model.")
+@click.option(
+    "--from", "start_from", metavar="MODEL", help="The model to start from.  [default: face]"
+)
 @click.option(
     "--from-scratch", is_flag=True, help="Start from random weights, not the face model's."
 )
@@ -25,7 +30,7 @@ _PATH = click.Path(path_type=Path)
 @click.option("--report", type=_PATH, help="The HTML report.  [default: beside the model]")
 @click.option("--checkpoint", type=_PATH, help="Save the run here; resume from it if it exists.")
 @click.option("--seed", default=0, show_default=True, help="Fixes everything that is random.")
-@click.option("--threads", type=int, help="By default, all that the CPU quota allows.")
+@click.option("--threads", type=int, help="How many cores to use.  [default: all]")
 @click.option("--memory-gb", default=1.5, show_default=True, help="Room for decoded pictures.")
 @click.option("--skip-faulty", is_flag=True, help="Leave out pictures whose labels have faults.")
 def command(
