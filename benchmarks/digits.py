@@ -9,10 +9,7 @@ are left out.
 """
 
 import argparse
-import os
 import re
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -22,6 +19,7 @@ import digit_sets
 import numpy as np
 from digit_sets import Samples
 from PIL import Image
+from processes import cpu_seconds
 from timing import machine, print_table
 
 from keeneye.recognition.digits import classify_glyphs, glyph_bitmap, read_digits
@@ -110,15 +108,11 @@ def sign_accuracy(samples: Samples) -> dict[str, float]:
 
 def command(samples: Samples, repeats: int = 3) -> dict[str, float]:
     """Median CPU time of `keeneye read` on a folder of JPEG files, start-up included."""
-    seconds = []
     with TemporaryDirectory() as folder:
         for index, (image, _) in enumerate(samples):
             image.save(Path(folder, f"{index}.jpg"), quality=90)
-        arguments = [sys.executable, "-m", "keeneye", "read", folder, "--workers", "1"]
-        for _ in range(repeats):
-            start = sum(os.times()[2:4])
-            subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL)
-            seconds.append(sum(os.times()[2:4]) - start)
+        arguments = "-m", "keeneye", "read", folder, "--workers", 1
+        seconds = [cpu_seconds(*arguments) for _ in range(repeats)]
     return {"seconds": float(np.median(seconds))}
 
 

@@ -12,7 +12,6 @@ import multiprocessing
 import os
 import signal
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -26,7 +25,7 @@ import numpy as np
 import rustworkx as rx
 from graph_sets import from_dimacs, from_lad, letters, rows, unpacked
 from PIL import Image
-from processes import SAMPLE
+from processes import SAMPLE, cpu_seconds
 from timing import machine, print_table
 
 from keeneye import graphs
@@ -161,10 +160,8 @@ def first_call(*_: Any) -> None:
         code = f"import networkx as nx; from keeneye import graphs; g = nx.cycle_graph(5); {call}"
         with tempfile.TemporaryDirectory() as cache:
             for run in ("first ever, s", "later, s"):
-                before = sum(os.times()[2:4])
                 variables = {**os.environ, "NUMBA_CACHE_DIR": cache}
-                subprocess.run([sys.executable, "-c", code], env=variables, check=True)
-                table.setdefault(name, {})[run] = sum(os.times()[2:4]) - before
+                table.setdefault(name, {})[run] = cpu_seconds("-c", code, env=variables)
     print_table("A whole process that makes one call", table)
 
 

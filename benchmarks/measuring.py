@@ -5,9 +5,6 @@ GEARS is a folder of photos with a `labels.csv` of `file`, `teeth` and `defectiv
 
 import argparse
 import csv
-import resource
-import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -17,6 +14,7 @@ import measuring_peer as peer
 import numpy as np
 from gear_scenes import KINDS, SIZE, Wheel, altered, render, scene
 from PIL import Image
+from processes import cpu_seconds
 from timing import machine, print_table
 
 from keeneye.shapes import find_blobs
@@ -111,8 +109,8 @@ def speed():
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "belt.jpg")
         commands = {
-            "command": [sys.executable, "-m", "keeneye", "measure", path],
-            "peer's script": [sys.executable, peer.__file__, path],
+            "command": ["-m", "keeneye", "measure", path],
+            "peer's script": [peer.__file__, path],
         }
         for title, picture in pictures.items():
             pixels = np.asarray(picture)
@@ -124,10 +122,7 @@ def speed():
                     job(pixels)
                     row[name] = min(row[name], 1000 * (time.process_time() - start))
                 for name, command in commands.items():
-                    start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-                    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-                    spent = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - start
-                    row[name] = min(row[name], 1000 * spent)
+                    row[name] = min(row[name], 1000 * cpu_seconds(*command))
     return rows
 
 

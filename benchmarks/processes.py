@@ -1,5 +1,6 @@
-"""Whole processes: from start to first result, and peak memory on a huge picture."""
+"""Whole processes: their time and their peak memory."""
 
+import resource
 import statistics
 import subprocess
 import sys
@@ -28,6 +29,14 @@ def measured(command: Sequence[Any], **options: Any) -> tuple[float, float]:
         raise SystemExit(done.stderr)
     seconds, peak = map(float, done.stdout.split())
     return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def cpu_seconds(*arguments: Any, **options: Any) -> float:
+    """The CPU time of a new Python process with these arguments."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    command = [sys.executable, *map(str, arguments)]
+    subprocess.run(command, check=True, capture_output=True, **options)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
 def _detect(picture: Path, model: str) -> list[str]:

@@ -8,10 +8,7 @@ pictures named CLASS-NUMBER.png).
 
 import argparse
 import csv
-import resource
 import shutil
-import subprocess
-import sys
 import tarfile
 import tempfile
 from dataclasses import replace
@@ -21,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import recognition_peer as peer
 from PIL import Image
+from processes import cpu_seconds
 from sklearn.model_selection import StratifiedKFold
 from timing import machine, print_table
 
@@ -131,15 +129,6 @@ def unknown(folder: Path) -> dict[str, dict[str, float]]:
     return table
 
 
-def seconds(command: list) -> float:
-    def used() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    before = used()
-    subprocess.run([sys.executable, *map(str, command)], check=True, capture_output=True)
-    return used() - before
-
-
 def speed(folder: Path, repeats: int) -> dict[str, dict[str, float]]:
     """CPU seconds of the whole command on one core, the best of some interleaved runs."""
     ours, theirs = folder.with_suffix(".npz"), folder.with_suffix(".pickle")
@@ -153,7 +142,9 @@ def speed(folder: Path, repeats: int) -> dict[str, dict[str, float]]:
     table = {}
     for name, (command, rival) in jobs.items():
         pair = ["-m", "keeneye", *command, "--workers", 1], [peer.__file__, *rival]
-        mine, other = np.min([list(map(seconds, pair)) for _ in range(repeats)], axis=0)
+        mine, other = np.min(
+            [[cpu_seconds(*each) for each in pair] for _ in range(repeats)], axis=0
+        )
         table[name] = {"keeneye": mine, "peer": other, "ratio": other / mine}
     return table
 

@@ -7,8 +7,6 @@ of that file's split is scored. Times are CPU time; set OMP_NUM_THREADS=1 OPENBL
 """
 
 import argparse
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from face_sets import Fddb
 from PIL import Image
-from processes import SAMPLE
+from processes import SAMPLE, cpu_seconds
 from skimage.color import rgb2ycbcr
 from timing import machine, print_table
 
@@ -187,15 +185,7 @@ def speed(data):
 
 
 def process_milliseconds(*arguments):
-    def spent():
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    def once():
-        before = spent()
-        subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
-        return spent() - before
-
-    return 1000 * min(once() for _ in range(3))
+    return 1000 * min(cpu_seconds(*arguments) for _ in range(3))
 
 
 def start(_data):
