@@ -158,8 +158,8 @@ def test_saliency_is_the_curvature_where_the_targets_are_met():
 
 def test_the_cached_kernel_depends_on_both_source_files():
     def key(version):
-        kernel = online._compile(version)
+        kernel = online._compile(version).native
         return kernel._cache._index_key((), kernel.targetctx.codegen())
 
     assert key(1) == key(1) != key(2)
-    assert online._kernel.py_func.__code__.co_filename == online.__file__
+    assert online._kernel.native.py_func.__code__.co_filename == online.__file__

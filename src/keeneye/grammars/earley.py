@@ -12,7 +12,7 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from keeneye.compiling import compiled
+from keeneye.compiling import check_allowance, tiered
 from keeneye.grammars.parses import Parse
 from keeneye.grammars.productions import (
     GrammarError,
@@ -91,7 +91,7 @@ class EarleyParser:
         return Parse("rejected", word, position=position, expected=tuple(expected))
 
 
-@compiled
+@tiered
 def _derive(
     last: int, after: Integers, vanishing: Integers, items: Integers, calls: Integers, limit: int
 ) -> tuple[list[int], list[int]]:
@@ -104,6 +104,7 @@ def _derive(
     dots: list[int] = []
     pending = [last]  # items, and as complements, symbols that were read or derive nothing
     while pending and len(dots) <= limit:
+        check_allowance()
         item = pending.pop()
         if ~item >= len(vanishing):
             position += 1
@@ -126,7 +127,7 @@ def _derive(
     return places, dots
 
 
-@compiled
+@tiered
 def _recognise(
     word: Integers,
     after: Integers,
@@ -147,6 +148,7 @@ def _recognise(
     calls[0, _WAITING], calls[0, _TOP], calls[0, _STAMPS] = _NONE, _NONE, 0
     first, count, called, stamped, position = 0, 1, 1, 2, 0
     while True:
+        check_allowance()
         stamp, first_call, item = position + 1, called, first
         while item < count:
             symbol, call = after[items[item, _DOT]], items[item, _CALL]

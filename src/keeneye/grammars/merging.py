@@ -7,11 +7,12 @@ Red states are settled; blue ones are their other children, each still the root 
 import numpy as np
 from numpy.typing import NDArray
 
-from keeneye.compiling import compiled
+from keeneye.compiling import check_allowance, expect, tiered
 
 Table = NDArray[np.int32]
 NONE = -1
 _SURPRISE = 0.15  # counts against overlap, for each example expected on a move that none takes
+_SECONDS_A_CELL = 2e-6  # about what an easy try takes when interpreted
 _WINDOW = 48  # only so many blue states compete at a time: those that most words pass through
 
 
@@ -40,6 +41,7 @@ def merge_states(tree: Table, weights: Table, tries: int, overlap: bool) -> tupl
         )
         return table, reds[:count], decisions
 
+    expect(_SECONDS_A_CELL * tree.size * tries)
     vetoes = np.zeros(len(tree), np.int32)
     table, reds, decisions = attempt(vetoes)
     tried = np.zeros_like(vetoes)
@@ -58,7 +60,7 @@ def merge_states(tree: Table, weights: Table, tries: int, overlap: bool) -> tupl
     return table, reds
 
 
-@compiled
+@tiered
 def _fold(
     cells: Table,
     width: int,
@@ -70,6 +72,7 @@ def _fold(
     work: Table,
 ) -> int:
     """Merges the blue state in `cells[slot]` into `red`: the evidence, or -1 if it may not."""
+    check_allowance()
     blue = cells[slot]
     cells[slot] = red
     work[0, 0], work[1, 0] = red, blue
@@ -111,7 +114,7 @@ def _fold(
     return score
 
 
-@compiled
+@tiered
 def _merge_greedily(
     cells: Table,
     width: int,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from keeneye.compiling import compiled
+from keeneye.compiling import check_allowance, tiered
 from keeneye.graphs.arrays import Indices, Pair, Side
 from keeneye.graphs.clock import FINISHED, FOUND, PAUSED, Clock
 from keeneye.graphs.values import Rows
@@ -15,7 +15,7 @@ Search = Iterator[Indices | None]
 _BEGIN, _STOP, _WAY, _AT, _LEFT = range(5)
 
 
-@compiled
+@tiered
 def rows_agree(ours: Rows, i: int, theirs: Rows, j: int, tolerances: Rows) -> bool:
     agree = True
     for column in range(len(tolerances)):
@@ -67,7 +67,7 @@ def backtrack(pair: Pair, induced: bool, colours: tuple[Indices, Indices], clock
         yield image if status == FOUND else None
 
 
-@compiled
+@tiered
 def _extend(
     steps: int,
     starts: Indices,
@@ -100,6 +100,7 @@ def _extend(
     not each pass over all those already used.
     """
     while steps > 0:
+        check_allowance()
         depth = state[0]
         u = order[depth]
         if image[u] >= 0:

@@ -1,29 +1,37 @@
 """Sets of nodes as rows of 64-bit words. The words are signed, so that Numba keeps one type."""
 
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-from numba import boolean, int64
-from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from keeneye.compiling import instruction
 
 Words = NDArray[np.int64]
 
 
-def _bit_count(_: Any, word: Any) -> Any:
-    return int64(int64), lambda _, builder, __, given: builder.ctpop(given[0])
+def _ctpop(_: Any, word: Any) -> Any:
+    return word(word), lambda _, builder, __, given: builder.ctpop(given[0])
 
 
-def _lowest_bit(_: Any, word: Any) -> Any:
+def _cttz(_: Any, word: Any) -> Any:
+    from numba import boolean
+
     def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
         return builder.cttz(given[0], context.get_constant(boolean, False))
 
-    return int64(int64), generate
+    return word(word), generate
 
 
-bit_count = cast("Callable[[int], int]", intrinsic(_bit_count))
-lowest_bit = cast("Callable[[int], int]", intrinsic(_lowest_bit))
+@instruction(_ctpop)
+def bit_count(word: int) -> int:
+    return (int(word) % 2**64).bit_count()
+
+
+@instruction(_cttz)
+def lowest_bit(word: int) -> Any:
+    """A NumPy integer, so that a shift by it wraps into the sign bit."""
+    return np.int64(int(word & -word).bit_length() - 1)
 
 
 def word_count(size: int) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from keeneye.compiling import compiled
+from keeneye.compiling import check_allowance, compiled, expect, tiered
 from keeneye.graphs import bits
 from keeneye.graphs.arrays import Indices
 from keeneye.graphs.bits import Words, lowest_bit
@@ -19,6 +19,7 @@ def larger_clique(joined: Words, beat: int, most: int, clock: Clock) -> tuple[In
 
     No clique may exceed `most` nodes. The search is quickest with well-joined nodes first.
     """
+    expect(1e-6 * most**3)  # about what random graphs take, up to a second
     size, width = joined.shape
     best, state = np.empty(most + 1, np.int64), np.array([0, beat])
     candidates, levels = np.empty((most + 4, width), np.int64), np.full((most + 2, 3), -1)
@@ -34,7 +35,7 @@ def larger_clique(joined: Words, beat: int, most: int, clock: Clock) -> tuple[In
     return best[: state[1] if state[1] > beat else 0], proven
 
 
-@compiled
+@tiered
 def _branch(
     steps: int,
     joined: Words,
@@ -57,6 +58,7 @@ def _branch(
             for k in range(width):
                 candidates[uncoloured, k] = candidates[depth, k]
             while left:
+                check_allowance()
                 colour, left = colour + 1, 0
                 for k in range(width):
                     candidates[free, k] = candidates[uncoloured, k]

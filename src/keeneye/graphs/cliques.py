@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from keeneye.compiling import compiled
+from keeneye.compiling import check_allowance, tiered
 from keeneye.graphs import bits
 from keeneye.graphs.arrays import Indices, arcs_of, starts_of
 from keeneye.graphs.checks import Graph, GraphError, check_graphs
@@ -90,7 +90,7 @@ def _smallest_last(starts: Indices, heads: Indices, clock: Clock) -> tuple[Indic
     return order[::-1], degrees[order[::-1]]
 
 
-@compiled
+@tiered
 def _peel(
     steps: int,
     starts: Indices,
@@ -102,6 +102,7 @@ def _peel(
 ) -> int:
     """Remove a node of least degree, over and over. `order` stays sorted; `bins` indexes it."""
     for turn in range(len(order) if steps else 0):
+        check_allowance()
         for arc in range(starts[order[turn]], starts[order[turn] + 1]):
             v = heads[arc]
             if places[v] > turn:

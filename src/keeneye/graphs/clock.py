@@ -6,9 +6,10 @@ import math
 import numbers
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
+from keeneye.compiling import interpreting
 from keeneye.errors import KeeneyeError, SettingError
 
 TIME_LIMIT = 60.0
@@ -39,12 +40,22 @@ class Clock:
         """Discount the time since `elapsed` was read."""
         self._start = time.monotonic() - elapsed
 
-    def slices(self, kernel: Callable[..., int], *arguments: Any) -> Iterator[int]:
-        """Run `kernel(steps, *arguments)` until it has finished, giving each other status."""
+    def slices(self, kernel: Any, *arguments: Any) -> Iterator[int]:
+        """Run `kernel(steps, *arguments)` until it has finished, giving each other status.
+
+        Interpreting and compiling are not timed, lest they leave an easy question unanswered.
+        """
+        while interpreting():
+            before = self.elapsed
+            status = kernel(_SLICE, *arguments)
+            self.rewind(before)
+            if status == FINISHED:
+                return
+            yield status
         before = self.elapsed
-        kernel(0, *arguments)
-        self.rewind(before)  # compiling must not turn an easy question into an unanswered one
-        while (status := kernel(_SLICE, *arguments)) != FINISHED:
+        kernel.native(0, *arguments)
+        self.rewind(before)
+        while (status := kernel.native(_SLICE, *arguments)) != FINISHED:
             yield status
 
     def error(self, unknown: str) -> TimeLimitError:

@@ -10,7 +10,7 @@ from itertools import chain, count, islice
 
 import numpy as np
 
-from keeneye.compiling import compiled
+from keeneye.compiling import check_allowance, tiered
 from keeneye.graphs import bits
 from keeneye.graphs.arrays import Indices, Pair, Side, starts_of
 from keeneye.graphs.association import pairable
@@ -100,7 +100,7 @@ def propagate(pair: Pair, induced: bool, clock: Clock) -> Search:
             yield original[image[1]]
 
 
-@compiled
+@tiered
 def _narrow(
     steps: int,
     related: Words,
@@ -127,6 +127,7 @@ def _narrow(
     """
     size, width = len(image), domains.shape[2]
     while steps > 0:
+        check_allowance()
         depth = state[0]
         u, v, below = waiting[depth, depth], -1, depth + 1
         steps -= width

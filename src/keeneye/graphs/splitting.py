@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from keeneye.compiling import compiled
+from keeneye.compiling import check_allowance, tiered
 from keeneye.graphs import bits
 from keeneye.graphs.arrays import Indices, Pair, Side
 from keeneye.graphs.bits import Words, bit_count, lowest_bit
@@ -57,7 +57,7 @@ def _twins(layers: Words) -> Words:
     return twins
 
 
-@compiled
+@tiered
 def _branch(
     steps: int,
     ours: Words,
@@ -75,6 +75,7 @@ def _branch(
     two = np.uint64(2)
     middle = two + left
     while steps > 0:
+        check_allowance()
         depth = state[0]
         start, end = levels[depth, _START], levels[depth, _END]
         steps -= 8

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numba.extending import overload, register_jitable
 
-from keeneye.compiling import compiled
+from keeneye.compiling import RELAXED, compiled
 from keeneye.neural import backpropagation as shared
 from keeneye.neural.backpropagation import (
     SOFTMAX,
@@ -37,8 +37,8 @@ def _compile(shared_version: int) -> Any:
 
 
 _kernel = _compile(zlib.crc32(Path(shared.__file__).read_bytes()))
-_OPTIONS: Any = {name: _kernel.targetoptions[name] for name in ("fastmath", "error_model")}
-_OPTIONS["_nrt"] = False  # nothing here allocates, and counting references doubles the compile time
+# Nothing here allocates, and counting references doubles the compile time.
+_OPTIONS: Any = RELAXED | {"_nrt": False}
 
 for _function in (
     activate,
