@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
-from sklearn.model_selection import KFold, StratifiedKFold, check_cv, cross_validate
 
 from keeneye.estimators import check_number
 from keeneye.neural.feed_forward import FeedForward
@@ -49,6 +48,9 @@ def sweep_sizes(
 
     `cv` is as in scikit-learn; by default three shuffled folds, by class for a classifier.
     """
+    # Slow to import, and no network needs it.
+    from sklearn.model_selection import KFold, StratifiedKFold, check_cv, cross_validate
+
     check_number("seeds", seeds, 1, whole=True)
     if cv is None:
         cv = (StratifiedKFold if is_classifier(model) else KFold)(3, shuffle=True, random_state=0)

@@ -73,7 +73,11 @@ def quantile(values: NDArray[np.floating], share: float) -> float:
 def _fit(planes: Floats, seen: Mask) -> Floats:
     basis, penalty = _basis(*seen.shape)
     known = basis * seen.ravel()
-    weights = np.linalg.solve(known @ basis.T + penalty, known @ planes.reshape(len(planes), -1).T)
+    # Row by row, or BLAS wakes threads whose spinning slows the other workers severalfold.
+    by_row = len(basis), *seen.shape
+    normal = known.reshape(by_row).transpose(1, 0, 2) @ basis.reshape(by_row).transpose(1, 2, 0)
+    sums = known @ planes.reshape(len(planes), -1).T
+    weights = np.linalg.solve(normal.sum(axis=0) + penalty, sums)
     return (weights.T.astype(np.float32) @ basis).reshape(planes.shape)
 
 
