@@ -44,6 +44,11 @@ _PEER = (
     "import runpy, sys\nsys.argv[1:] = {}\nrunpy.run_module('recognition_peer', {{}}, '__main__')"
 )
 _ROWS = "import numpy as np\nX, y = np.load('in.npz').values()\n"
+_PATTERNS = "import numpy as np\nstored, probes = np.load('in.npz').values()\n"
+_PLANE = _ROWS + (
+    "from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis\n"
+    "X = X[:, :2]; model = QuadraticDiscriminantAnalysis().fit(X, y)\n"
+)
 _CSV = "import numpy as np\nrows = np.loadtxt('in.csv', delimiter=',', skiprows=1)\n"
 _WORDS = "rows = [line.split() for line in open('words.txt')]\n"
 _GRAPHS = "import networkx as nx\nread = nx.read_edgelist\n"
@@ -179,6 +184,32 @@ FEATURES = {
         None,
         "MiniSom",
         f"{_ROWS}from minisom import MiniSom\nMiniSom(10, 10, 30).train_random(X, 5 * len(X))",
+    ),
+    "art": Feature(
+        inputs.table,
+        f"{_ROWS}keeneye.neural.FuzzyART().fit(X)",
+        None,
+        "plain NumPy",
+        f"{_ROWS}from wide import textbook\ntextbook.fuzzy_art(X)",
+    ),
+    "hopfield": Feature(
+        inputs.patterns,
+        f"{_PATTERNS}keeneye.neural.HopfieldMemory().fit(stored).transform(probes)",
+        None,
+        "plain NumPy",
+        f"{_PATTERNS}from wide import textbook\ntextbook.hopfield(stored, probes)",
+    ),
+    "plots": Feature(
+        inputs.table,
+        f"{_PLANE}keeneye.plots.decision_regions(model, X, y).savefig('regions.png')\n"
+        "keeneye.plots.confusion_matrix(y, model.predict(X)).savefig('matrix.png')",
+        None,
+        "scikit-learn's displays",
+        f"""{_PLANE}from sklearn.inspection import DecisionBoundaryDisplay
+from sklearn.metrics import ConfusionMatrixDisplay
+regions = DecisionBoundaryDisplay.from_estimator(model, X, response_method='predict')
+regions.ax_.scatter(*X.T, c=y); regions.figure_.savefig('regions.png')
+ConfusionMatrixDisplay.from_predictions(y, model.predict(X)).figure_.savefig('matrix.png')""",
     ),
     "parse": Feature(
         inputs.words,

@@ -88,6 +88,14 @@ def table(folder: Path, scale: int) -> None:
     np.savetxt(folder / "in.csv", np.c_[rows, labels], "%.5g", ",", header=header, comments="")
 
 
+def patterns(folder: Path, scale: int) -> None:
+    """40 patterns of 400 signs, and 200 copies with a tenth of them flipped."""
+    rng = np.random.default_rng(10)
+    stored = rng.choice([-1.0, 1.0], (40, 400))
+    flips = rng.choice([-1, 1], (200 * scale, 400), p=[0.1, 0.9])
+    np.savez(folder / "in.npz", stored=stored, probes=rng.choice(stored, 200 * scale) * flips)
+
+
 def words(folder: Path, scale: int) -> None:
     """500 words of a regular language and others, and a sum of 10,000 symbols."""
     rng = random.Random(6)
