@@ -84,7 +84,9 @@ class HopfieldMemory(
     def recall(self, probe: ArrayLike) -> Recall:
         """Follow one probe, which may have the shape of a picture."""
         row = probe if np.shape(probe)[:-1] == (1,) else np.reshape(probe, (1, -1))
-        path, cycled = self._settle(self._signs(check_samples(self, row))[0])
+        start = self._signs(check_samples(self, row))
+        path = [start[0].copy()]
+        cycled = bool(self._settle(start, path)[0])
         states = np.array(path)
         pattern = -1 if cycled else int(self._identify(states[-1:])[0])
         return Recall(np.maximum(states, self.off_value_), self._energy(states), cycled, pattern)
@@ -129,29 +131,40 @@ class HopfieldMemory(
 
     def _settle_all(self, X: ArrayLike) -> tuple[Floats, NDArray[np.bool_]]:
         states = self._signs(check_samples(self, X))
-        cycled = np.zeros(len(states), bool)
-        for row, inputs in enumerate(states @ self._weights):
-            path, cycled[row] = self._settle(states[row], inputs)
-            states[row] = path[-1]
-        return states, cycled
+        return states, self._settle(states)
 
-    def _settle(self, probe: Floats, inputs: Floats | None = None) -> tuple[list[Floats], bool]:
-        """Symmetric weights allow only two endings: a fixed point, or a cycle of two states."""
-        path = [probe]
-        inputs = self._weights @ probe if inputs is None else inputs
-        while (opposed := inputs * path[-1] < -_ZERO).any():
-            state = path[-1].copy()
-            if self.update == "synchronous":
-                state[opposed] *= -1
-                if len(path) > 1 and np.array_equal(state, path[-2]):
-                    return path, True
-                inputs += 2 * state[opposed] @ self._weights[opposed]
-            else:
-                unit = 0
-                while opposed[unit:].any():
-                    unit += int(opposed[unit:].argmax())
-                    state[unit] *= -1
-                    inputs += 2 * state[unit] * self._weights[unit]
-                    opposed = inputs * state < -_ZERO
-            path.append(state)
-        return path, False
+    def _settle(self, states: Floats, path: list[Floats] | None = None) -> NDArray[np.bool_]:
+        """Sweep the rows in place, adding the first one's new states to `path`. Tells which cycle.
+
+        Symmetric weights allow only two endings: a fixed point, or a cycle of two states.
+        """
+        cycled = np.zeros(len(states), bool)
+        rows, earlier = np.arange(len(states)), np.zeros_like(states)
+        while True:
+            now = states[rows]
+            swept = self._sweep(now)
+            moved = (swept != now).any(1)
+            cycled[rows] = moved & (swept == earlier).all(1)
+            going = moved & ~cycled[rows]
+            if not going.any():
+                return cycled
+            rows, earlier = rows[going], now[going]
+            states[rows] = swept[going]
+            if path is not None:
+                path.append(states[0].copy())
+
+    def _sweep(self, states: Floats) -> Floats:
+        inputs = states @ self._weights
+        if self.update == "synchronous":
+            return np.where(inputs * states < -_ZERO, -states, states)
+        # All rows go through the units together; few rows can afford to look far ahead.
+        states, unit, ahead = states.copy(), 0, 1 + 1024 // len(states)
+        while unit < states.shape[1]:
+            opposed = inputs[:, unit : unit + ahead] * states[:, unit : unit + ahead] < -_ZERO
+            skipped = opposed.any(0).argmax()
+            (flips,) = opposed[:, skipped].nonzero()
+            unit += int(skipped)
+            states[flips, unit] *= -1
+            inputs[flips] += 2 * states[flips, unit, None] * self._weights[unit]
+            unit += 1 if len(flips) else ahead
+        return states
