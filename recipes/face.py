@@ -77,6 +77,7 @@ def main():
     parser.add_argument("--labels", type=Path, nargs="*", default=[], help="other face labels")
     parser.add_argument("--backgrounds", type=Path, nargs="*", default=[], help="face-free folders")
     parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--start-from", help="a model to train further, such as face")
     parser.add_argument("--output", type=Path, default=Path("runs"), help="a folder")
     arguments = parser.parse_args()
     if bool(arguments.data) == bool(arguments.labels):
@@ -89,7 +90,7 @@ def main():
         faces,
         steps=arguments.steps,
         validation=held_out,
-        start_from=None,
+        start_from=arguments.start_from,
         min_size=12,
         output=arguments.output / "trained.onnx",
         report=arguments.output / "trained.html",

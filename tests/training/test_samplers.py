@@ -65,3 +65,14 @@ def test_tile_targets_lie_on_the_object(ellipse):
     assert len(set(tile)) > 45
     assert np.median(filled) == pytest.approx(math.pi / 4, abs=0.04)
     assert tiles.coarse.counts[tiles.coarse.cells].all()
+
+
+def test_mistakes_count_more_where_no_object_is_and_less_if_tiny(ellipse):
+    store = ellipse[1].store
+    boxes = np.float32([[0, 0, 40, 40], [0, 0, 8, 8]])
+    mistakes = Mistakes(np.zeros(2, int), boxes, np.full(2, -1), np.zeros(2, np.float32))
+    assert mistakes.weights(store).tolist() == [1, 1 / 8]
+    store.is_background[0] = True
+    assert mistakes.weights(store).tolist() == [3, 3 / 8]
+    store.resident[0] = False
+    assert not mistakes.weights(store).any()

@@ -10,7 +10,7 @@ from keeneye.detection.finder import Pixels
 from keeneye.detection.geometry import window_sides
 from keeneye.detection.model_file import Settings
 from keeneye.training.mining import Mistakes
-from keeneye.training.painter import Choice, Painter, Reals, Views, clarity
+from keeneye.training.painter import Choice, Painter, Reals, Views
 from keeneye.training.store import Indices
 
 _LABEL_SHARE = 0.45
@@ -37,7 +37,7 @@ class Crops(NamedTuple):
 class CropSampler:
     def __init__(self, painter: Painter, mistakes: Mistakes, settings: Settings) -> None:
         self._painter, self._mistakes, self._settings = painter, mistakes, settings
-        self._clarity = painter.store.resident[mistakes.picture] * clarity(mistakes.sizes)
+        self._weights = mistakes.weights(painter.store)
         objects = painter.store.objects
         self.has_examples = np.isin(range(len(settings.class_names)), objects.class_id)
         self._noted = 0
@@ -54,7 +54,7 @@ class CropSampler:
             self._reweigh()
 
     def _reweigh(self) -> None:
-        self._hard = Choice(self._clarity * (np.minimum(self._mistakes.difficulty, 0.4) + 0.02))
+        self._hard = Choice(self._weights * (np.minimum(self._mistakes.difficulty, 0.4) + 0.012))
         self._noted = 0
 
     def draw(self, count: int) -> Crops:

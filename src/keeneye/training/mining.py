@@ -10,6 +10,7 @@ from PIL import Image
 from keeneye.detection.boxes import Floats, areas, corners, intersections, iou
 from keeneye.detection.finder import boxes_of
 from keeneye.detection.scan_verify import ScanVerify
+from keeneye.training.painter import BACKGROUND_EMPHASIS, Reals, clarity
 from keeneye.training.store import Indices, PictureStore
 
 MATCH = 0.3
@@ -30,9 +31,10 @@ class Mistakes(NamedTuple):
     difficulty: Floats
     """How wrong the verifier last was about it, from 0 to 1."""
 
-    @property
-    def sizes(self) -> Floats:
-        return np.sqrt(areas(self.xyxy))
+    def weights(self, store: PictureStore) -> Reals:
+        """How often to show each, whatever its difficulty."""
+        emphasis = np.where(store.is_background[self.picture], BACKGROUND_EMPHASIS, 1)
+        return store.resident[self.picture] * emphasis * clarity(np.sqrt(areas(self.xyxy)))
 
     @classmethod
     def join(cls, parts: Iterable["Mistakes"] = ()) -> "Mistakes":

@@ -15,6 +15,8 @@ from keeneye.training.store import Indices, PictureStore
 Reals = NDArray[np.float64]
 Flags = NDArray[np.bool_] | bool
 
+BACKGROUND_EMPHASIS = 3.0
+"""How much more a picture without objects counts: its negatives are sure ones, and other scenes."""
 _NOISE_PLACES = 1 << 16
 
 
@@ -85,7 +87,9 @@ class Painter:
         # A picture that is all object says nothing of what lies around one.
         filled = objects.sides.prod(axis=1) / store.frames[objects.picture].prod(axis=1)
         self.objects = Choice(weights * np.where(filled > 0.6, 0.35, 1))
-        self.pictures = Choice(store.resident * np.where(store.is_background, 3.0, 1.0))
+        self.pictures = Choice(
+            store.resident * np.where(store.is_background, BACKGROUND_EMPHASIS, 1)
+        )
         self._backdrops = Choice((store.resident & store.is_background).astype(float))
         self._noise = rng.standard_normal(_NOISE_PLACES + 3 * 256 * 256, np.float32)
 

@@ -9,7 +9,7 @@ from keeneye.detection.boxes import Floats, centres_and_sides, corners, intersec
 from keeneye.detection.finder import Pixels
 from keeneye.detection.geometry import CELL, COARSE, FINE, Head
 from keeneye.training.mining import Mistakes
-from keeneye.training.painter import Choice, Painter, Reals, Views, clarity
+from keeneye.training.painter import Choice, Painter, Reals, Views
 from keeneye.training.store import Indices
 
 TILE = 128
@@ -50,11 +50,9 @@ class _Boxes(NamedTuple):
 class TileSampler:
     def __init__(self, painter: Painter, mistakes: Mistakes) -> None:
         self._painter, self._mistakes = painter, mistakes
-        background = (mistakes.object < 0) & painter.store.resident[mistakes.picture]
         # What the verifier is sure of is often an object that nobody labelled.
-        self._false_alarms = Choice(
-            background * (mistakes.difficulty < 0.8) * clarity(mistakes.sizes)
-        )
+        wrong = (mistakes.object < 0) & (mistakes.difficulty < 0.8)
+        self._false_alarms = Choice(wrong * mistakes.weights(painter.store))
 
     def draw(self, count: int) -> Tiles:
         painter, rng = self._painter, self._painter.rng
