@@ -19,6 +19,7 @@ from aalpy.learning_algs import run_EDSM, run_RPNI
 from lark import Lark
 from timing import machine, print_table
 
+from keeneye import compiling
 from keeneye.grammars import Grammar, GrammarClassifier, infer, infer_exact
 
 EXAMPLES = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "example_grammars.py"))
@@ -229,6 +230,7 @@ if __name__ == "__main__":
     parts = {job.__name__: job for job in (tomita, parsing, classifying, growth, first_call)}
     parts |= {job.__name__: partial(job, arguments.data) for job in (abbadingo, stamina)}
     print(machine())
+    compiling.expect(float("inf"))
     infer(["a"], ["b"]).correct("b")
     for part in arguments.parts or parts:
         parts[part]()

@@ -28,7 +28,7 @@ from PIL import Image
 from processes import SAMPLE, cpu_seconds
 from timing import machine, print_table
 
-from keeneye import graphs
+from keeneye import compiling, graphs
 from keeneye.shapes.adjacency import region_graph
 
 Timed = tuple[Any, float]
@@ -174,6 +174,7 @@ def main() -> None:
     options = parser.parse_args()
     print(machine())
     # Load every kernel before anything is timed.
+    compiling.expect(float("inf"))
     graphs.largest_common_subgraph(nx.cycle_graph(5), nx.path_graph(4))
     graphs.maximum_clique(nx.cycle_graph(5))
     graphs.is_subgraph(nx.complete_graph(7), nx.turan_graph(30, 6))
