@@ -27,9 +27,10 @@ HELD_OUT = 500
 STEPS = 140_000
 # How the same networks are run, chosen on the development sets.
 FACE = {
-    "proposal_threshold": 0.3,
+    "proposal_threshold": 0.26,
     "company_threshold": 0.17,
     "hint_threshold": 0.18,
+    "proposal_nesting": 0.6,
     "overlap": 0.4,
     "nesting": 0.8,
 }

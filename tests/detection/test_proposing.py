@@ -12,6 +12,7 @@ SETTINGS = replace(
     proposal_threshold=0.3,
     company_threshold=0.15,
     hint_threshold=0.2,
+    proposal_nesting=0.6,
 )
 ROW = [Proposal(logit, (100 * logit, 200 + logit, 38, 38)) for logit in (3, 2, 1)]
 
@@ -48,6 +49,13 @@ def propose(monkeypatch):
 def test_a_doubtful_guess_needs_company_of_its_size_and_level(propose, likely, doubtful, taken):
     windows = [each.window for each in propose([*likely, doubtful])[0]]
     assert windows == [each.window for each in likely + [doubtful] * taken]
+
+
+@pytest.mark.parametrize(("chance", "kept"), [(0.9, 1), (0.45, 2)])
+@pytest.mark.parametrize("size", [30, 200])
+def test_only_a_sure_guess_ousts_those_in_and_around_it(propose, chance, kept, size):
+    guesses = [guess(chance, 300, 80), guess(0.4, 310, size)]
+    assert propose(guesses)[0] == guesses[:kept]
 
 
 def test_company_raises_the_score(propose):

@@ -5,7 +5,7 @@ from keeneye.detection import suppression
 from keeneye.detection.suppression import suppress
 
 
-def one_by_one(boxes, overlap, nesting, classes):
+def one_by_one(boxes, overlap, nesting, classes, sure):
     def repeats(a, b):
         sides = np.minimum(boxes[a, 2:], boxes[b, 2:]) - np.maximum(boxes[a, :2], boxes[b, :2])
         shared = sides.clip(0).prod()
@@ -13,7 +13,7 @@ def one_by_one(boxes, overlap, nesting, classes):
         iou = shared / (first + second - shared)
         if classes[a] != classes[b]:
             return iou > 0.7
-        return iou > overlap or (nesting < 1 and shared > nesting * min(first, second))
+        return iou > overlap or (nesting < 1 and b < sure and shared > nesting * min(first, second))
 
     kept = []
     for row in range(len(boxes)):
@@ -30,7 +30,8 @@ def test_agrees_with_the_plain_algorithm(seed, monkeypatch):
     corner = rng.uniform(-40, 40, (count, 2))
     boxes = np.hstack([corner, corner + rng.uniform(5, 50, (count, 2))]).astype(np.float32)
     limits = rng.uniform(0.1, 0.6), rng.choice([0.6, 1]), rng.integers(0, 2, count).tolist()
-    assert suppress(boxes.tolist(), *limits) == one_by_one(boxes, *limits)
+    sure = rng.choice([5, np.inf])
+    assert suppress(boxes.tolist(), *limits, sure) == one_by_one(boxes, *limits, sure)
 
 
 def test_a_suppressed_box_suppresses_nothing():

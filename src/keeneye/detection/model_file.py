@@ -62,6 +62,8 @@ class Settings(Traits):
     """If set, the full-size picture is scanned only near small proposals with this score."""
     company_threshold: float | None = None
     """If set, this score is enough for a proposal in a row of likely objects of its size."""
+    proposal_nesting: float = 1.0
+    """A proposal that shares more than this part of the smaller with a sure one is dropped."""
     glance: int | None = None
     """If set, only about this many samples of a picture are scanned, where `min_size` allows."""
 

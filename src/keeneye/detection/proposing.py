@@ -51,7 +51,8 @@ def propose(model: ModelFile, pyramid: Pyramid, smallest: float, threads: int) -
 
 
 def _distinct(proposals: list[Proposal], settings: Settings) -> list[Proposal]:
-    kept = suppress([each.box for each in proposals], settings.overlap + 0.1)
+    boxes, sure = [each.box for each in proposals], sum([each.logit > 0 for each in proposals])
+    kept = suppress(boxes, settings.overlap + 0.1, settings.proposal_nesting, sure=sure)
     return [proposals[row] for row in kept]
 
 

@@ -23,7 +23,7 @@ from keeneye.detection.verifying import verify
 _EAGERNESS = 0.6  # scales the scanner's thresholds
 _CROPS_AT_ONCE = 64
 _MOVED, _MOVED_AT_A_GLANCE = 0.1, 0.35  # shares of the box's size
-_PROMISING = -1.0  # a logit of the verifier
+_PROMISING = -2.0  # a logit of the verifier
 _FINE_FROM = 8  # below this size the picture is enlarged first
 _GLIMPSED = 7, 14  # the smallest object's size in a glance: just enough, and ample
 
@@ -51,6 +51,7 @@ class ScanVerify(Finder):
             proposal_threshold=_EAGERNESS * self.settings.proposal_threshold,
             company_threshold=company and _EAGERNESS * company,
             hint_threshold=None,
+            proposal_nesting=1.0,
         )
         return ScanVerify(model, self.threads)
 

@@ -14,13 +14,15 @@ def suppress(
     overlap: float,
     nesting: float = 1.0,
     classes: Sequence[int] | None = None,
+    sure: float = math.inf,
 ) -> list[int]:
     """Of boxes given best first, the rows of those that no better surviving box repeats.
 
     One box repeats another of its class if their IoU is above `overlap`, or if they share more
-    than `nesting` of the smaller one.
+    than `nesting` of the smaller one and the better is among the first `sure` boxes.
     """
     kept: list[int] = []
+    sure = sure if nesting < 1 else 0
     # Survivors are filed under the squares that they touch: a crowd costs far less than all pairs.
     squares = _squares(boxes) if len(boxes) >= 4 * _BOXES_A_SQUARE else None
     filed: dict[Square, list[int]] = {}
@@ -37,7 +39,9 @@ def suppress(
             if classes and classes[row] != classes[other]:
                 if shared > _SAME_BOX * union:
                     break
-            elif shared > overlap * union or (nesting < 1 and shared > nesting * min(mine, theirs)):
+            elif shared > overlap * union or (
+                other < sure and shared > nesting * min(mine, theirs)
+            ):
                 break
         else:
             kept.append(row)

@@ -75,6 +75,17 @@ class Branch:
                 weight, bias - PIXEL_MEAN * weight.sum(axis=(1, 2, 3)), step, strides=[STEM, 1]
             )
 
+    def dense(self, layer: Layer, step: float) -> None:
+        """A layer that sees a whole crop. Crops become one column, to share reading its weights."""
+        weight, bias = map(_array, layer.folded())
+        weight = weight.transpose(0, 2, 3, 1).reshape(len(weight), -1, 1, 1)
+        self.then("Transpose", perm=[0, 2, 3, 1])
+        self.then("Reshape", [1, -1, 1, weight.shape[1]])
+        self.then("Transpose", perm=[0, 3, 1, 2])
+        self.convolve(weight, bias, step)
+        self.then("Transpose", perm=[0, 2, 3, 1])
+        self.then("Flatten", axis=3)
+
     def scanner_head(self, head: nn.Conv2d) -> None:
         assert head.bias is not None
         steps = np.resize(MAP_STEPS, len(head.bias))
@@ -95,9 +106,10 @@ def export(scanner: Scanner, verifier: Verifier, tiles: Tensor, crops: Tensor) -
     coarse.then("Reshape", [0, 0, 0, 2, 10])
     coarse.then("Transpose", perm=[0, 1, 3, 2, 4])
     coarse.then("Reshape", [0, 0, -1, 5])
-    verify.layers(layers_of(verifier), _steps(layers_of(verifier), crops))
-    verify.then("Transpose", perm=[0, 2, 3, 1])
-    verify.then("Flatten")
+    *body, last = layers_of(verifier)
+    verifier_steps = _steps([*body, last], crops)
+    verify.layers(body, verifier_steps)
+    verify.dense(last, verifier_steps[-1])
     verify.then("DequantizeLinear", np.float32(verify.step))
     verify.then("Gemm", _array(verifier.head.weight), _array(verifier.head.bias), transB=1)
     branches = _halving(), fine, coarse, verify

@@ -75,8 +75,10 @@ def _fill(layers: list[Layer], weights: list[Weights], pixels: Tensor) -> None:
         weight, bias = weight.to(pixels.device), bias.to(pixels.device)
         if layer is layers[0]:
             bias = bias + PIXEL_MEAN * weight.sum(dim=(1, 2, 3))
-            weight = weight.permute(0, 2, 3, 1).reshape(len(weight), weight.shape[2], -1, 3)
-            weight = PIXEL_SPREAD * weight.permute(0, 3, 1, 2)
+            weight = PIXEL_SPREAD * weight
+        # The first and the last layer are saved with several neighbouring pixels as one.
+        outputs, inputs, side, _ = layer.conv.weight.shape
+        weight = weight.permute(0, 2, 3, 1).reshape(outputs, side, side, inputs).permute(0, 3, 1, 2)
         length = weight.flatten(1).norm(dim=1).clamp(min=1e-8)
         layer.conv.weight.copy_(weight / length[:, None, None, None])
         sums, norm = layer.conv(features), layer.norm
