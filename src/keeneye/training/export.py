@@ -142,7 +142,7 @@ def _steps(layers: list[Layer], pixels: Tensor) -> list[float]:
             features, *layer.folded(), layer.stride, layer.padding
         ).relu()
         peaks = features.flatten(1).amax(dim=1)
-        steps.append(max(float(peaks.quantile(0.98)), 1e-3) / 255)
+        steps.append(max(float(peaks.quantile(0.998)), 1e-3) / 255)
     return steps
 
 

@@ -83,7 +83,7 @@ def plan_augmentation(dataset: Dataset, objects: Objects) -> Augmentation:
         mirrored_keypoints=_mirror_order(dataset.keypoint_names),
         colour=1.0 if single else 0.4,  # colour may be all that tells two classes apart
         harshness=float(np.clip((10_000 / len(sides)) ** 0.3, 1, 2.5)),  # few are soon memorised
-        tanning=0.25 if dataset.class_names == ("face",) else 0.0,
+        tanning=0.15 if dataset.class_names == ("face",) else 0.0,
     )
 
 
