@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from onnx import numpy_helper
 
 import keeneye
 from keeneye.detection.model_file import ModelFile
@@ -30,7 +31,7 @@ FACE = {
     "proposal_threshold": 0.26,
     "company_threshold": 0.17,
     "hint_threshold": 0.18,
-    "proposal_nesting": 0.6,
+    "proposal_nesting": 0.8,
     "overlap": 0.4,
     "nesting": 0.8,
 }
@@ -43,6 +44,8 @@ FAST = {
     "hint_threshold": None,
 }
 THRESHOLD = 0.35
+# The trained boxes come out a little smaller than WIDER FACE's: factors for width and height.
+LARGER = 1.02, 1.04
 
 
 def split(labels, backgrounds):
@@ -59,9 +62,20 @@ def sources(data):
     return [data / name / "annotations.json" for name in SETS], [data / "backgrounds"]
 
 
+def enlarge(graph):
+    """Add to the logarithms of width and height, in the bias of the verifier's last node."""
+    (bias,) = [
+        each for each in graph.graph.initializer if each.name == graph.graph.node[-1].input[2]
+    ]
+    values = numpy_helper.to_array(bias).copy()
+    values[3:5] += np.log(LARGER)
+    bias.CopyFrom(numpy_helper.from_array(values, bias.name))
+
+
 def finish(trained, held_out, folder):
     """Write both models, with the confidence calibrated for the way that `face` is run."""
     graph, settings = onnx.load_from_string(trained.content), replace(trained.settings, **FACE)
+    enlarge(graph)
     searched = search_pictures(package(graph, settings, {}), held_out.pictures, math.inf)
     settings = replace(calibrate(searched, settings), threshold=THRESHOLD)
     package(graph, settings, trained.training).save(folder / "face.onnx")

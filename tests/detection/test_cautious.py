@@ -34,3 +34,13 @@ def test_which_doubtful_faces_count(given, kept, monkeypatch):
     monkeypatch.setattr("keeneye.detection.detector.search", lambda *_: candidates)
     detector = Query(quarter_turns=True, cautious=True).detector()
     assert detector(np.zeros((100, 100), np.uint8)).confidence == pytest.approx(kept)
+
+
+def test_with_a_given_threshold_a_small_face_does_not_oust_the_one_around_it(monkeypatch):
+    candidates = [
+        Candidate((at, at, at + size, at + size), 99, 0, at + size * UPRIGHT, class_chance=chance)
+        for chance, at, size in [(0.95, 30, 20), (0.25, 0, 80), (0.15, 90, 5)]
+    ]
+    monkeypatch.setattr("keeneye.detection.detector.search", lambda *_: candidates)
+    found = Query(threshold=0.2, cautious=True).detector()(np.zeros((100, 100), np.uint8))
+    assert found.confidence == pytest.approx([0.95, 0.25])

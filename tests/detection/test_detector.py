@@ -179,8 +179,8 @@ def test_a_face_of_just_min_size_is_found(model, side):
 
 
 @pytest.mark.parametrize("size", [(640, 480), (1280, 720), (1920, 1080), (3000, 4000)])
-def test_face_fast_finds_a_seventh_of_the_shorter_side(size):
-    side = round(512 * min(size) / 7 / (FACE[3] - FACE[1]))
+def test_face_fast_finds_a_tenth_of_the_shorter_side(size):
+    side = round(512 * min(size) / 10 / (FACE[3] - FACE[1]))
     frame = Image.new("RGB", size, "grey")
     frame.paste(portrait(side))
     found = keeneye.detect(encoded(frame, "JPEG"), "face-fast")
@@ -198,6 +198,16 @@ def test_a_face_that_fills_the_picture_is_found(model, side):
 @pytest.mark.parametrize("shape", [(1, 1), (2, 2), (3, 9000), (9000, 3), (5, 7), (40, 30000)])
 def test_face_fast_finds_nothing_in_a_sliver(shape):
     assert len(keeneye.detect(np.full(shape, 90, np.uint8), "face-fast")) == 0
+
+
+@pytest.mark.parametrize("side", [560, 800, 1040])
+def test_face_fast_finds_a_dithered_face(side):
+    found = keeneye.detect(portrait(side).convert("1"), "face-fast")
+    assert is_only(found[:1], np.array(FACE) * side / 512)
+
+
+def test_nothing_is_as_large_as_a_huge_min_size(astronaut):
+    assert len(keeneye.detect(astronaut, min_size=1e200)) == 0
 
 
 def test_detect_notices_a_replaced_model(tmp_path, astronaut):

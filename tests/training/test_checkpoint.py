@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,3 +31,11 @@ def test_a_run_has_the_fingerprint_that_saved_checkpoints_hold(start, first_rele
     initial = start and ModelFile.open(start)
     run = Run(labels, labels, Schedule(180.0, None, 0), 0, 1 << 20, initial, None)
     assert checkpoint._fingerprint(run) == first_release
+
+
+@pytest.mark.parametrize(("start", "saved"), [("face", 91631442), ("face-fast", 2710027552)])
+def test_so_has_more_training_of_a_face_model(start, saved):
+    picture = replace(PICTURE, width=300, height=300, xyxy=np.float32([[10, 10, 110, 135]]))
+    labels = Dataset((picture,), ("face",))
+    run = Run(labels, labels, Schedule(180.0, None, 0), 0, 1 << 20, ModelFile.open(start), None)
+    assert checkpoint._fingerprint(run) == saved

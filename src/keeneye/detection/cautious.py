@@ -22,25 +22,35 @@ _UPWARDS = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)], np.float32)
 class CautiousDetector(Detector):
     """Reports doubtful objects too, but doubtful faces only if they are a likely way up.
 
-    Searching four ways up would otherwise bring four times the false alarms.
+    Searching four ways up would otherwise bring four times the false alarms. A given `threshold`
+    holds for every size and way up.
     """
 
     def __init__(
-        self, model: Model, min_size: float | str | None, threads: int, quarter_turns: bool
+        self,
+        model: Model,
+        threshold: float | None,
+        min_size: float | str | None,
+        threads: int,
+        quarter_turns: bool,
     ) -> None:
         eager = open_finder(model, threads).eager()
         self._usual = usual = eager.settings
-        super().__init__(eager, _CAUTION[0] * usual.threshold, min_size, threads, quarter_turns)
+        self._graded = threshold is None
+        lowest = _CAUTION[0] * usual.threshold if threshold is None else threshold
+        super().__init__(eager, lowest, min_size, threads, quarter_turns)
         # Suppression has to wait: a false alarm that is dropped later must not have ousted a face.
         self._selection = replace(usual, overlap=1.0, nesting=1.0)
 
     def __call__(self, image: PictureSource | Picture) -> Detections:
         picture, usual = open_picture(image), self._usual
         found = super().__call__(picture)
-        size = np.sqrt(areas(found.xyxy) / (picture.width * picture.height))
-        found = found[found.confidence >= usual.threshold * np.interp(size, (0, _LARGE), _CAUTION)]
-        if self.quarter_turns and self.class_names == ("face",):
-            found = self._likely_way_up(found)
+        if self._graded:
+            size = np.sqrt(areas(found.xyxy) / (picture.width * picture.height))
+            bars = usual.threshold * np.interp(size, (0, _LARGE), _CAUTION)
+            found = found[found.confidence >= bars]
+            if self.quarter_turns and self.class_names == ("face",):
+                found = self._likely_way_up(found)
         kept = suppress(found.xyxy.tolist(), usual.overlap, 1, found.class_id.tolist())
         found = found[np.array(kept, np.intp)]
         # A box gives way only to a better one around it, never to a small one inside it.

@@ -17,7 +17,7 @@ STEM = 4
 CELL = 8
 """The scanner makes one guess for each cell of this many pixels a side."""
 ALIGNMENT = 16
-"""Scanned pictures are padded with black to a multiple of this."""
+"""The scanner's deep layers, and the halving, work in steps of this many pixels."""
 
 MAP_ZERO = 128
 MAP_STEPS = np.array([1 / 16, 1 / 64, 1 / 64, 1 / 64, 1 / 64], np.float32)

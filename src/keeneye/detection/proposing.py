@@ -30,7 +30,7 @@ def propose(model: ModelFile, pyramid: Pyramid, smallest: float, threads: int) -
         hints = [each for each in guesses if each.logit >= hint and each.size < _HINT_SIZE]
         lowest = usual if hinted else (weak if closely else usual) + _FINE_HANDICAP
         guesses += scan_fine(model, pyramid.levels[0], hints if hinted else None, lowest, threads)
-    least_area = (0.6 * smallest) ** 2
+    least_area = 0.36 * smallest * smallest
     guesses = [each for each in guesses if each.window[2] * each.window[3] >= least_area]
     guesses.sort(reverse=True)
     chosen = _distinct([each for each in guesses if each.logit >= usual], settings)

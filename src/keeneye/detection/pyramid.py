@@ -15,6 +15,7 @@ Place = tuple[int, int, int, float]
 """A packed level's left and top, its scale, and the least size that it answers for."""
 
 _THUMBNAIL, _GAP = 7, 3  # times smaller than a glance; pixels between the two
+_GRAIN = 30  # the mean step between neighbouring pixels; in most photos it is under 15
 _HALVING_BAND = 1 << 18  # pixels at a time: the padded copy then stays in the cache
 
 
@@ -119,6 +120,13 @@ class Glance(Pyramid):
             packed[:height, :width, channel] = first[:, :, channel]
         packed[:rows, left : left + columns] = thumbnail
         self._places = [(0, 0, stride, 0), (left, 0, wider, COARSE.largest / _THUMBNAIL)]
+
+    def is_grainy(self) -> bool:
+        """Whether single pixels say little, as in a dithered picture."""
+        green = self.levels[0][:, :, 1]
+        down, across = (1 + side // 24 for side in green.shape)
+        steps = green[::down, 1::across].astype(np.int16) - green[::down, :-1:across]
+        return bool(np.abs(steps).mean() > _GRAIN)
 
 
 @lru_cache(maxsize=2048)

@@ -15,7 +15,7 @@ from keeneye.media.pictures import Picture, PictureSource
 
 @dataclass(frozen=True)
 class Query:
-    """The arguments of a `Detector`. A `cautious` one lowers the default threshold."""
+    """The arguments of a `Detector`. A `cautious` one is for redaction."""
 
     model: str | os.PathLike[str] = "face"
     threshold: float | None = None
@@ -58,6 +58,5 @@ def _model_file(model: str | Path, _version: object) -> ModelFile:
 def _load(query: Query, threads: int) -> Detector:
     name = query.model if isinstance(query.model, str) else Path(query.model)
     model = name if is_classical(name) else _model_file(name, query._version)
-    if query.cautious and query.threshold is None:
-        return CautiousDetector(model, query.min_size, threads, query.quarter_turns)
-    return Detector(model, query.threshold, query.min_size, threads, query.quarter_turns)
+    kind = CautiousDetector if query.cautious else Detector
+    return kind(model, query.threshold, query.min_size, threads, query.quarter_turns)

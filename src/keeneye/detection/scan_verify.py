@@ -23,7 +23,7 @@ from keeneye.detection.verifying import verify
 _EAGERNESS = 0.6  # scales the scanner's thresholds
 _CROPS_AT_ONCE = 64
 _MOVED, _MOVED_AT_A_GLANCE = 0.1, 0.35  # shares of the box's size
-_PROMISING = -2.0  # a logit of the verifier
+_PROMISING, _CERTAIN = -2.0, 2.0  # logits of the verifier
 _FINE_FROM = 8  # below this size the picture is enlarged first
 _GLIMPSED = 7, 14  # the smallest object's size in a glance: just enough, and ample
 
@@ -52,6 +52,7 @@ class ScanVerify(Finder):
             company_threshold=company and _EAGERNESS * company,
             hint_threshold=None,
             proposal_nesting=1.0,
+            glance=None,
         )
         return ScanVerify(model, self.threads)
 
@@ -89,12 +90,16 @@ class ScanVerify(Finder):
         return found
 
     def _find(self, rgb: Pixels, smallest: float, reduction: int = 1) -> list[Candidate]:
-        glance = self._glance(rgb, smallest)
-        pyramid = glance or Pyramid(self.model, rgb, reduction)
+        if glance := self._glance(rgb, smallest):
+            found = self._search(glance, smallest, _MOVED_AT_A_GLANCE)
+            if any(each.second_logit > _CERTAIN for each in found) or not glance.is_grainy():
+                return found
+        return self._search(Pyramid(self.model, rgb, reduction), smallest, _MOVED)
+
+    def _search(self, pyramid: Pyramid, smallest: float, far: float) -> list[Candidate]:
         proposals = propose(self.model, pyramid, smallest, self.threads)
         found = self._verify(pyramid, proposals)
         # Promising boxes that moved far were seen off centre, so they are verified once more.
-        far = _MOVED_AT_A_GLANCE if glance else _MOVED
         rows = [row for row, each in enumerate(found) if _is_unsettled(each, proposals[row], far)]
         if not rows:
             return found

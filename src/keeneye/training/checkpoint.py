@@ -11,6 +11,7 @@ import onnx
 from keeneye.archive import load_archive, save_archive
 from keeneye.errors import ModelError
 from keeneye.training.mining import Mistakes
+from keeneye.training.plan import continues, plan_settings
 from keeneye.training.record import Round
 from keeneye.training.run import Run
 
@@ -21,6 +22,7 @@ _SETTINGS = (
     *("overlap", "nesting", "proposal_threshold", "calibration", "threshold"),
 )
 _FIRST_RELEASED = {"face": (989_910, 0xD18B7455), "face-fast": (989_978, 0x421F32A8)}
+_FIRST_FAST_MIN_SIZE = 45
 
 
 def save(run: Run, path: Path) -> None:
@@ -69,6 +71,9 @@ def _fingerprint(run: Run) -> int:
     objects, schedule = run.store.objects, run.schedule
     names = [picture.path.name for picture in run.validation.pictures]
     settings = {name: getattr(run.settings, name) for name in _SETTINGS}
+    if run.initial and run.initial.name == "face-fast" and continues(run.initial, run.training):
+        planned = plan_settings(run.training).min_size
+        settings["min_size"] = run.min_size or min(planned, _FIRST_FAST_MIN_SIZE)
     options = [settings, names, run.seed, schedule.seconds, schedule.steps]
     labels = (objects.first, objects.centres, objects.sides, objects.class_id)
     checksum = zlib.crc32(

@@ -47,6 +47,7 @@ class Run:
         min_size: float | None,
     ) -> None:
         self.schedule, self.seed, self.initial = schedule, seed, initial
+        self.min_size = min_size
         self.settings = plan_settings(training, min_size)
         if initial and continues(initial, training):
             self.settings = continue_settings(self.settings, initial.settings)
