@@ -11,7 +11,7 @@ from keeneye.detection.model_file import ModelFile, Stage
 from keeneye.training.export import export
 from keeneye.training.networks import Scanner, Verifier
 from keeneye.training.packaging import package
-from keeneye.training.warm_start import warm_start
+from keeneye.training.warm_start import design_of, warm_start
 
 FACE = ModelFile.open("face")
 TILES = np.stack([np.asarray(portrait(side))[:128, 30:158] for side in range(160, 320, 20)])
@@ -20,7 +20,8 @@ CROPS = np.stack([np.asarray(portrait(side))[4:52, 36:84] for side in range(100,
 
 @pytest.fixture(scope="module")
 def networks():
-    scanner, verifier = Scanner(), Verifier(FACE.settings)
+    design = design_of(onnx.load_from_string(FACE.content))
+    scanner, verifier = Scanner(design), Verifier(design, FACE.settings)
     warm_start(FACE, scanner, verifier, FACE.settings, torch.tensor(TILES), torch.tensor(CROPS))
     return scanner.eval(), verifier.eval()
 

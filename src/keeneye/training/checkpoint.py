@@ -14,6 +14,7 @@ from keeneye.training.mining import Mistakes
 from keeneye.training.plan import continues, plan_settings
 from keeneye.training.record import Round
 from keeneye.training.run import Run
+from keeneye.training.warm_start import design_of
 
 # Saved checkpoints hold the fingerprint, so what goes into it must never change. The shipped
 # models do change, so each always counts as in its first release: a length and a checksum.
@@ -57,10 +58,11 @@ def resume(run: Run, path: Path) -> None:
     for key, array in arrays.items():
         part, name = key.split("/")
         parts.setdefault(part, {})[name] = array
+    run.best = facts["best"], onnx.load_from_string(parts["run"]["best"].tobytes())
+    run.build(design_of(run.best[1]))
     run.scanner.restore(parts["scanner"])
     run.verifier.restore(parts["verifier"])
     run.mistakes = Mistakes(**parts["mistakes"])
-    run.best = facts["best"], onnx.load_from_string(parts["run"]["best"].tobytes())
     run.store.seen = parts["run"]["seen"]
     run.scored = run.scored[: facts["scored"]]
     run.rounds = [Round(*row) for row in facts["rounds"]]

@@ -1,6 +1,7 @@
 """The scanner and the verifier: plain stacks of convolutions, which run fastest in eight bits."""
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +11,39 @@ from keeneye.detection.geometry import STEM
 from keeneye.detection.model_file import Settings
 
 PIXEL_MEAN, PIXEL_SPREAD = 112.0, 64.0
+
+
+class Shape(NamedTuple):
+    """One layer's convolution."""
+
+    outputs: int
+    size: int
+    stride: int
+    padding: int
+
+
+class Design(NamedTuple):
+    """The layers of the scanner's two parts, and of the verifier."""
+
+    trunk: tuple[Shape, ...]
+    deep: tuple[Shape, ...]
+    verifier: tuple[Shape, ...]
+
+
+WIDE = Design(
+    (Shape(32, STEM, STEM, 0), Shape(48, 3, 2, 1), Shape(48, 3, 1, 1)),
+    (Shape(96, 3, 2, 1), Shape(96, 3, 1, 1), Shape(96, 3, 1, 1)),
+    (
+        Shape(32, 2 * STEM, STEM, 0),
+        Shape(64, 3, 1, 0),
+        Shape(64, 3, 1, 1),
+        Shape(96, 3, 2, 1),
+        Shape(128, 3, 1, 0),
+        Shape(128, 3, 1, 1),
+        Shape(256, 3, 1, 0),
+    ),
+)
+"""For a run from random weights. Any other keeps the design of the model that it starts from."""
 
 
 class Layer(nn.Module):
@@ -32,9 +66,8 @@ class Layer(nn.Module):
         return self.conv.weight * gain[:, None, None, None], norm.bias - gain * norm.running_mean
 
 
-def _stack(inputs: int, *shapes: tuple[int, int, int, int]) -> nn.Sequential:
-    """Layers from their outputs, size, stride and padding."""
-    widths = [inputs, *(shape[0] for shape in shapes)]
+def _stack(inputs: int, shapes: tuple[Shape, ...]) -> nn.Sequential:
+    widths = [inputs, *(shape.outputs for shape in shapes)]
     return nn.Sequential(*(Layer(w, *shape) for w, shape in zip(widths, shapes, strict=False)))
 
 
@@ -47,13 +80,13 @@ def as_input(pixels: Tensor) -> Tensor:
 class Scanner(nn.Module):
     """Says, for every cell, whether an object of any class is centred near it, and its box."""
 
-    def __init__(self) -> None:
+    def __init__(self, design: Design) -> None:
         super().__init__()
-        self.trunk = _stack(3, (32, STEM, STEM, 0), (48, 3, 2, 1), (48, 3, 1, 1))
-        self.deep = _stack(48, (96, 3, 2, 1), (96, 3, 1, 1), (96, 3, 1, 1))
-        self.fine = nn.Conv2d(48, 5, 1)
+        self.trunk = _stack(3, design.trunk)
+        self.deep = _stack(design.trunk[-1].outputs, design.deep)
+        self.fine = nn.Conv2d(design.trunk[-1].outputs, 5, 1)
         # Each position of the deep layers answers for the four cells beneath it.
-        self.coarse = nn.Conv2d(96, 4 * 5, 1)
+        self.coarse = nn.Conv2d(design.deep[-1].outputs, 4 * 5, 1)
         for head in (self.fine, self.coarse):
             _start_quiet(head)
             assert head.bias is not None
@@ -71,24 +104,15 @@ class Scanner(nn.Module):
 class Verifier(nn.Module):
     """Gives a crop a logit, a box, a logit for each class, and its landmarks."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, design: Design, settings: Settings) -> None:
         super().__init__()
-        self.body = _stack(
-            3,
-            (32, 2 * STEM, STEM, 0),
-            (64, 3, 1, 0),
-            (64, 3, 1, 1),
-            (96, 3, 2, 1),
-            (128, 3, 1, 0),
-            (128, 3, 1, 1),
-            (256, 3, 1, 0),
-        )
-        classes = len(settings.class_names)
-        self.head = nn.Linear(256, 5 + classes + 2 * len(settings.landmark_names))
+        self.body = _stack(3, design.verifier)
+        classes, features = len(settings.class_names), design.verifier[-1].outputs
+        self.head = nn.Linear(features, 5 + classes + 2 * len(settings.landmark_names))
         _start_quiet(self.head)
         # In a mirror, a 2 looks like a 5 and a left arrow is a right one. This head, used only in
         # training, learns how the logits of mirrored crops differ, which keeps the main one true.
-        self.mirror = nn.Parameter(torch.zeros(256, 1 + classes))
+        self.mirror = nn.Parameter(torch.zeros(features, 1 + classes))
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """The outputs, and what to add to the logits of a crop that was mirrored."""

@@ -19,7 +19,7 @@ from keeneye.training.crops import CropSampler
 from keeneye.training.export import export
 from keeneye.training.learner import Learner, best_device
 from keeneye.training.mining import Mistakes, mine
-from keeneye.training.networks import Scanner, Verifier
+from keeneye.training.networks import WIDE, Design, Scanner, Verifier
 from keeneye.training.packaging import package
 from keeneye.training.painter import Painter
 from keeneye.training.plan import continue_settings, continues, plan_augmentation, plan_settings
@@ -27,7 +27,7 @@ from keeneye.training.record import Round
 from keeneye.training.schedule import Schedule
 from keeneye.training.store import PictureStore
 from keeneye.training.tiles import TileSampler
-from keeneye.training.warm_start import warm_start
+from keeneye.training.warm_start import design_of, warm_start
 
 _MINING_THRESHOLD = 0.15  # below the runtime's, so that the verifier also learns the near misses
 _WARM_RATE = 0.3  # of the learning rate: larger steps would undo what the weights already know
@@ -59,10 +59,7 @@ class Run:
         self.rounds: list[Round] = []
         self.store = PictureStore(self.training.pictures, memory, self._rng("store"))
         self.augmentation = plan_augmentation(self.training, self.store.objects)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            self.scanner = Learner(Scanner(), best_device())
-            self.verifier = Learner(Verifier(self.settings), best_device())
+        self.build(design_of(onnx.load_from_string(initial.content)) if initial else WIDE)
         self.mistakes = Mistakes.join()
         self.best: tuple[float, onnx.ModelProto] | None = None
         """The best held-out score of any round, and that round's graph."""
@@ -73,6 +70,12 @@ class Run:
     def finished(self) -> bool:
         over = self.schedule.stop.is_set() or self.schedule.progress(self.scanner.steps) >= 1
         return bool(self.rounds) and over
+
+    def build(self, design: Design) -> None:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(self.seed)
+            self.scanner = Learner(Scanner(design), best_device())
+            self.verifier = Learner(Verifier(design, self.settings), best_device())
 
     def start(self) -> None:
         """Load pictures and, unless the run was resumed, prepare the first round."""

@@ -1,21 +1,50 @@
 """Turning a saved model's eight-bit layers back into networks that can go on learning."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 import onnx
 import torch
-from onnx import numpy_helper
+from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from keeneye.detection.geometry import MAP_STEPS
 from keeneye.detection.model_file import ModelFile, Settings, Stage
 from keeneye.errors import ModelError
 from keeneye.training.export import layers_of
-from keeneye.training.networks import PIXEL_MEAN, PIXEL_SPREAD, Layer, Scanner, Verifier, as_input
+from keeneye.training.networks import (
+    PIXEL_MEAN,
+    PIXEL_SPREAD,
+    Design,
+    Layer,
+    Scanner,
+    Shape,
+    Verifier,
+    as_input,
+)
 from keeneye.training.packaging import stage_of
 
 Weights = tuple[Tensor, Tensor]
+
+
+def design_of(graph: onnx.ModelProto) -> Design:
+    *trunk, _ = _shapes(stage_of(graph, Stage.FINE))
+    *scanner, _ = _shapes(stage_of(graph, Stage.COARSE))
+    verifier = _shapes(stage_of(graph, Stage.VERIFY))
+    return Design(tuple(trunk), tuple(scanner[len(trunk) :]), tuple(verifier))
+
+
+def _shapes(graph: onnx.GraphProto) -> Iterator[Shape]:
+    dimensions, inputs = {item.name: item.dims for item in graph.initializer}, 3
+    for node in graph.node:
+        if node.op_type == "QLinearConv":
+            given = {each.name: helper.get_attribute_value(each) for each in node.attribute}
+            outputs, *one_filter = dimensions[node.input[3]]
+            size = math.isqrt(math.prod(one_filter) // inputs)
+            stride, padding = given.get("strides", [1])[0], given.get("pads", [0])[0]
+            yield Shape(outputs, size, stride, padding)
+            inputs = outputs
 
 
 @torch.no_grad()
@@ -79,16 +108,22 @@ def _fill(layers: list[Layer], weights: list[Weights], pixels: Tensor) -> None:
         # The first and the last layer are saved with several neighbouring pixels as one.
         outputs, inputs, side, _ = layer.conv.weight.shape
         weight = weight.permute(0, 2, 3, 1).reshape(outputs, side, side, inputs).permute(0, 3, 1, 2)
-        length = weight.flatten(1).norm(dim=1).clamp(min=1e-8)
-        layer.conv.weight.copy_(weight / length[:, None, None, None])
-        sums, norm = layer.conv(features), layer.norm
-        assert norm.running_mean is not None and norm.running_var is not None
-        norm.running_mean.copy_(sums.mean(dim=(0, 2, 3)))
-        norm.running_var.copy_(sums.var(dim=(0, 2, 3)))
-        norm.weight.copy_(length * (norm.running_var + norm.eps).sqrt())
-        norm.bias.copy_(bias + length * norm.running_mean)
-        features = layer.eval()(features)
-        layer.train()
+        features = imitate(layer, weight, bias, features)
+
+
+def imitate(layer: Layer, weight: Tensor, bias: Tensor, features: Tensor) -> Tensor:
+    """Make a layer compute this convolution of such features. Gives its output for them."""
+    length = weight.flatten(1).norm(dim=1).clamp(min=1e-8)
+    layer.conv.weight.copy_(weight / length[:, None, None, None])
+    sums, norm = layer.conv(features), layer.norm
+    assert norm.running_mean is not None and norm.running_var is not None
+    norm.running_mean.copy_(sums.mean(dim=(0, 2, 3)))
+    norm.running_var.copy_(sums.var(dim=(0, 2, 3)))
+    norm.weight.copy_(length * (norm.running_var + norm.eps).sqrt())
+    norm.bias.copy_(bias + length * norm.running_mean)
+    output = layer.eval()(features)
+    layer.train()
+    return output
 
 
 def _fill_head(head: nn.Conv2d, weights: Weights) -> None:

@@ -1,32 +1,34 @@
 """Trains `face` and `face-fast`. docs/face-model.md describes the data and the result.
 
-    python recipes/face.py --data FACES
-    python recipes/face.py --labels WIDER_train/label.txt --backgrounds SCENES
+    python recipes/face/train.py --data FACES
+    python recipes/face/train.py --labels WIDER_train/label.txt --backgrounds SCENES
 
 FACES holds the folders wider, mafa and fairface, each with COCO labels in annotations.json, and
 backgrounds. For the full WIDER FACE, label.txt is RetinaFace's: the official file has no landmarks.
-Stop it at any time; the same command goes on from the last round.
+The wide networks of `face` are trained first, then slimmed for `face-fast`. If it is stopped, the
+same command goes on from the wide ones' last round.
 """
 
 import argparse
 import math
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import numpy_helper
+from pictures import SETS, sources, split
+from slimming import slim
 
 import keeneye
 from keeneye.detection.model_file import ModelFile
-from keeneye.labels import read_training
-from keeneye.training.held_out import calibrate, search_pictures
+from keeneye.detection.scoring import score
+from keeneye.training.held_out import calibrate, paired, search_pictures
 from keeneye.training.packaging import package
 
-SETS = ("wider", "mafa", "fairface")
-HELD_OUT = 500
-STEPS = 140_000
-# How the same networks are run, chosen on the development sets.
+STEPS, SLIMMING_STEPS = 140_000, 25_000
+# How the networks are run, chosen on the development sets.
 FACE = {
     "proposal_threshold": 0.26,
     "company_threshold": 0.17,
@@ -48,20 +50,6 @@ THRESHOLD = 0.35
 LARGER = 1.02, 1.04
 
 
-def split(labels, backgrounds):
-    """The pictures to train on, and those kept out for calibration and for scoring landmarks."""
-    faces, _ = read_training(labels, backgrounds=backgrounds, skip_faulty=True)
-    order = np.random.default_rng(0).permutation(len(faces.pictures))
-    count = min(HELD_OUT, len(order) // 8)
-    return faces, replace(
-        faces, pictures=tuple(faces.pictures[i] for i in order[:count]), problems=()
-    )
-
-
-def sources(data):
-    return [data / name / "annotations.json" for name in SETS], [data / "backgrounds"]
-
-
 def enlarge(graph):
     """Add to the logarithms of width and height, in the bias of the verifier's last node."""
     (bias,) = [
@@ -72,14 +60,16 @@ def enlarge(graph):
     bias.CopyFrom(numpy_helper.from_array(values, bias.name))
 
 
-def finish(trained, held_out, folder):
-    """Write both models, with the confidence calibrated for the way that `face` is run."""
-    graph, settings = onnx.load_from_string(trained.content), replace(trained.settings, **FACE)
+def finish(graph, wide, held_out, changes, facts):
+    """A model with these changes to its settings. It is calibrated as `face` is run, since most
+    held-out faces are too small for `face-fast`."""
     enlarge(graph)
+    settings = replace(wide.settings, **FACE)
     searched = search_pictures(package(graph, settings, {}), held_out.pictures, math.inf)
     settings = replace(calibrate(searched, settings), threshold=THRESHOLD)
-    package(graph, settings, trained.training).save(folder / "face.onnx")
-    package(graph, replace(settings, **FAST), trained.training).save(folder / "face-fast.onnx")
+    ap50 = score(paired(searched, settings), settings.class_names).ap50
+    facts = facts | {"keeneye": version("keeneye"), "held_out_ap50": round(ap50, 4)}
+    return package(graph, replace(settings, **changes), wide.training | facts)
 
 
 def main():
@@ -92,7 +82,8 @@ def main():
     parser.add_argument("--labels", type=Path, nargs="*", default=[], help="other face labels")
     parser.add_argument("--backgrounds", type=Path, nargs="*", default=[], help="face-free folders")
     parser.add_argument("--steps", type=int, default=STEPS)
-    parser.add_argument("--start-from", help="a model to train further, such as face")
+    parser.add_argument("--slimming-steps", type=int, default=SLIMMING_STEPS)
+    parser.add_argument("--wide", type=Path, help="the wide.onnx of an earlier run, to start from")
     parser.add_argument("--output", type=Path, default=Path("runs"), help="a folder")
     arguments = parser.parse_args()
     if bool(arguments.data) == bool(arguments.labels):
@@ -101,19 +92,25 @@ def main():
     faces, held_out = split(labels + arguments.labels, backgrounds + arguments.backgrounds)
     if not faces.keypoint_names:
         print("These labels have no landmarks, so the model will give none.")
-    keeneye.train(
-        faces,
-        steps=arguments.steps,
-        validation=held_out,
-        start_from=arguments.start_from,
-        min_size=12,
-        output=arguments.output / "trained.onnx",
-        report=arguments.output / "trained.html",
-        checkpoint=arguments.output / "face.checkpoint",
-        threads=2,
-        memory_gb=6,
-    )
-    finish(ModelFile.open(arguments.output / "trained.onnx"), held_out, arguments.output)
+    if not arguments.wide:
+        keeneye.train(
+            faces,
+            steps=arguments.steps,
+            validation=held_out,
+            start_from=None,
+            min_size=12,
+            output=arguments.output / "wide.onnx",
+            report=arguments.output / "wide.html",
+            checkpoint=arguments.output / "wide.checkpoint",
+            threads=2,
+            memory_gb=6,
+        )
+    wide = ModelFile.open(arguments.wide or arguments.output / "wide.onnx")
+    face = finish(onnx.load_from_string(wide.content), wide, held_out, {}, {})
+    face.save(arguments.output / "face.onnx")
+    steps = arguments.slimming_steps
+    fast = finish(slim(wide, faces, steps), wide, held_out, FAST, {"slimming_steps": [steps] * 2})
+    fast.save(arguments.output / "face-fast.onnx")
 
 
 if __name__ == "__main__":
