@@ -4,13 +4,16 @@ import signal
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 
 import keeneye
 from keeneye.detection.model_file import locate
 from keeneye.errors import MediaError, MissingExtraError, ModelError, OutputError, SettingError
 from keeneye.labels import read_labels
+from keeneye.training.networks import WIDE
 from keeneye.training.run import Run
+from keeneye.training.warm_start import design_of
 
 
 @pytest.fixture(scope="module")
@@ -138,3 +141,20 @@ def test_a_missing_extra_is_named(signs, monkeypatch):
     monkeypatch.setattr("keeneye.extras.find_spec", lambda _: None)
     with pytest.raises(MissingExtraError, match=r'pip install "\.\[train\]"'):
         keeneye.train(signs)
+
+
+def test_a_run_keeps_the_widths_that_it_began_with_even_if_the_shipped_model_changes(
+    signs, here, monkeypatch
+):
+    def design(model):
+        return design_of(onnx.load(model))
+
+    options = {"steps": 8, "checkpoint": "run.checkpoint", "quiet": True}
+    with monkeypatch.context() as patch:
+        interrupt_after(patch, rounds=1)
+        keeneye.train(signs, output="first.onnx", **options)
+    assert design("first.onnx") == design(locate("face"))
+    other = WIDE._replace(deep=WIDE.deep[:1])
+    monkeypatch.setattr("keeneye.training.run.design_of", lambda _: other)
+    keeneye.train(signs, output="resumed.onnx", **options)
+    assert design("resumed.onnx") == design("first.onnx")

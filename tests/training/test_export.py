@@ -9,7 +9,7 @@ from samples import portrait
 from keeneye.detection.geometry import MAP_STEPS, MAP_ZERO
 from keeneye.detection.model_file import ModelFile, Stage
 from keeneye.training.export import export
-from keeneye.training.networks import Scanner, Verifier
+from keeneye.training.networks import WIDE, Design, Scanner, Verifier
 from keeneye.training.packaging import package
 from keeneye.training.warm_start import design_of, warm_start
 
@@ -52,3 +52,13 @@ def test_a_graph_of_any_format_can_be_packaged_again(version):
     for stage, shape in zip(Stage, shapes, strict=True):
         pixels = (CROPS if stage is Stage.VERIFY else TILES).reshape(shape)
         assert np.array_equal(new.run(stage, pixels), old.run(stage, pixels))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_graph_tells_its_design(seed):
+    rng = np.random.default_rng(seed)
+    design = Design._make(
+        tuple(shape._replace(outputs=int(rng.integers(4, 40))) for shape in part) for part in WIDE
+    )
+    networks = Scanner(design), Verifier(design, FACE.settings)
+    assert design_of(export(*networks, torch.tensor(TILES), torch.tensor(CROPS))) == design

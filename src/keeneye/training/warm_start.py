@@ -29,6 +29,7 @@ Weights = tuple[Tensor, Tensor]
 
 
 def design_of(graph: onnx.ModelProto) -> Design:
+    """The layers that a graph was exported from."""
     *trunk, _ = _shapes(stage_of(graph, Stage.FINE))
     *scanner, _ = _shapes(stage_of(graph, Stage.COARSE))
     verifier = _shapes(stage_of(graph, Stage.VERIFY))
