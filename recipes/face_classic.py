@@ -2,8 +2,8 @@
 
     python recipes/face_classic.py --data FACES
 
-FACES holds train, as recipes/face.py describes it, and classic, with the AT&T faces in orl.tar.xz
-and the CBCL training windows in cbcl-train.tar.xz.
+FACES holds train, as recipes/face/train.py describes it, and classic, with the AT&T faces in
+orl.tar.xz and the CBCL training windows in cbcl-train.tar.xz.
 """
 
 import argparse

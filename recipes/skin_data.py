@@ -1,6 +1,6 @@
 """The data behind the skin model, with the one split that its recipe and its benchmark share.
 
-DATA holds skin/pratheepan, skin/uci, and faces/train as recipes/face.py describes it.
+DATA holds skin/pratheepan, skin/uci, and faces/train as recipes/face/train.py describes it.
 """
 
 import lzma

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import onnx
 import torch
+from pictures import MEMORY_GB
 from pruning import prune_scanner, prune_verifier
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
@@ -42,7 +43,7 @@ _SOFTNESS = 2.0  # the temperature at which the wide verifier's score is imitate
 def slim(wide: ModelFile, faces: Dataset, steps: int) -> onnx.ModelProto:
     graph, settings = onnx.load_from_string(wide.content), wide.settings
     rng = np.random.default_rng(0)
-    store = PictureStore(faces.pictures, 6 << 30, rng)
+    store = PictureStore(faces.pictures, MEMORY_GB << 30, rng)
     store.load(math.inf)
     eager = package(graph, replace(settings, proposal_threshold=0.13), {})
     mistakes = mine(ScanVerify(eager, 1), store, 2 * len(faces.pictures), math.inf, rng)
@@ -100,7 +101,7 @@ def _on_crops(verifier: Learner, sampler: CropSampler, wide: ModelFile) -> Itera
         crops = sampler.draw(CROPS_A_STEP)
         with verifier.precision():
             values, shifts = verifier.network(torch.tensor(crops.pixels))
-        own, errors = verifier_loss(values, shifts, crops, torch.tensor([True]))
+        own, errors = verifier_loss(values, shifts, crops, torch.tensor(sampler.has_examples))
         sampler.note(crops, errors.numpy())
         wanted = _answer(wide, Stage.VERIFY, crops.pixels)
         chance = (wanted[:, 0] / _SOFTNESS).sigmoid()

@@ -6,7 +6,7 @@
 FACES holds the folders wider, mafa and fairface, each with COCO labels in annotations.json, and
 backgrounds. For the full WIDER FACE, label.txt is RetinaFace's: the official file has no landmarks.
 The wide networks of `face` are trained first, then slimmed for `face-fast`. If it is stopped, the
-same command goes on from the wide ones' last round.
+same command goes on from the wide ones' last round; slimming begins anew.
 """
 
 import argparse
@@ -18,14 +18,16 @@ from pathlib import Path
 import numpy as np
 import onnx
 from onnx import numpy_helper
-from pictures import SETS, sources, split
+from pictures import MEMORY_GB, SETS, sources, split
 from slimming import slim
 
 import keeneye
 from keeneye.detection.model_file import ModelFile
 from keeneye.detection.scoring import score
 from keeneye.training.held_out import calibrate, paired, search_pictures
+from keeneye.training.networks import WIDE
 from keeneye.training.packaging import package
+from keeneye.training.warm_start import design_of
 
 STEPS, SLIMMING_STEPS = 140_000, 25_000
 # How the networks are run, chosen on the development sets.
@@ -69,6 +71,7 @@ def finish(graph, wide, held_out, changes, facts):
     settings = replace(calibrate(searched, settings), threshold=THRESHOLD)
     ap50 = score(paired(searched, settings), settings.class_names).ap50
     facts = facts | {"keeneye": version("keeneye"), "held_out_ap50": round(ap50, 4)}
+    facts["box_factors"] = LARGER
     return package(graph, replace(settings, **changes), wide.training | facts)
 
 
@@ -83,11 +86,13 @@ def main():
     parser.add_argument("--backgrounds", type=Path, nargs="*", default=[], help="face-free folders")
     parser.add_argument("--steps", type=int, default=STEPS)
     parser.add_argument("--slimming-steps", type=int, default=SLIMMING_STEPS)
-    parser.add_argument("--wide", type=Path, help="the wide.onnx of an earlier run, to start from")
+    parser.add_argument("--wide", type=Path, help="an earlier run's trained.onnx, to skip training")
     parser.add_argument("--output", type=Path, default=Path("runs"), help="a folder")
     arguments = parser.parse_args()
     if bool(arguments.data) == bool(arguments.labels):
         parser.error("give either --data or --labels")
+    if arguments.slimming_steps < 1:
+        parser.error("--slimming-steps must be 1 or more")
     labels, backgrounds = sources(arguments.data) if arguments.data else ([], [])
     faces, held_out = split(labels + arguments.labels, backgrounds + arguments.backgrounds)
     if not faces.keypoint_names:
@@ -99,14 +104,19 @@ def main():
             validation=held_out,
             start_from=None,
             min_size=12,
-            output=arguments.output / "wide.onnx",
-            report=arguments.output / "wide.html",
-            checkpoint=arguments.output / "wide.checkpoint",
+            output=arguments.output / "trained.onnx",
+            report=arguments.output / "trained.html",
+            checkpoint=arguments.output / "face.checkpoint",
             threads=2,
-            memory_gb=6,
+            memory_gb=MEMORY_GB,
         )
-    wide = ModelFile.open(arguments.wide or arguments.output / "wide.onnx")
-    face = finish(onnx.load_from_string(wide.content), wide, held_out, {}, {})
+    wide = ModelFile.open(arguments.wide or arguments.output / "trained.onnx")
+    if wide.training["interrupted"]:
+        raise SystemExit("The training was stopped. The same command goes on with it.")
+    graph = onnx.load_from_string(wide.content)
+    if "box_factors" in wide.training or design_of(graph) != WIDE:
+        parser.error(f"{wide.name} is not the trained.onnx of a run of this recipe")
+    face = finish(graph, wide, held_out, {}, {})
     face.save(arguments.output / "face.onnx")
     steps = arguments.slimming_steps
     fast = finish(slim(wide, faces, steps), wide, held_out, FAST, {"slimming_steps": [steps] * 2})

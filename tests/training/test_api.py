@@ -8,7 +8,7 @@ import onnx
 import pytest
 
 import keeneye
-from keeneye.detection.model_file import locate
+from keeneye.detection.model_file import locate, seal
 from keeneye.errors import MediaError, MissingExtraError, ModelError, OutputError, SettingError
 from keeneye.labels import read_labels
 from keeneye.training.networks import WIDE
@@ -155,6 +155,13 @@ def test_a_run_keeps_the_widths_that_it_began_with_even_if_the_shipped_model_cha
         keeneye.train(signs, output="first.onnx", **options)
     assert design("first.onnx") == design(locate("face"))
     other = WIDE._replace(deep=WIDE.deep[:1])
-    monkeypatch.setattr("keeneye.training.run.design_of", lambda _: other)
+    monkeypatch.setattr("keeneye.training.run.starting_design", lambda _: other)
     keeneye.train(signs, output="resumed.onnx", **options)
     assert design("resumed.onnx") == design("first.onnx")
+
+
+def test_a_model_whose_nodes_are_not_the_trainers_is_refused(signs, here):
+    unsealed = locate("face").read_bytes()[: -len(seal(b""))]
+    (here / "foreign.onnx").write_bytes(seal(unsealed.replace(b"coarse.", b"course.")))
+    with pytest.raises(ModelError, match=r"foreign\.onnx: its networks differ"):
+        keeneye.train(signs, start_from="foreign.onnx")

@@ -27,7 +27,7 @@ from keeneye.training.record import Round
 from keeneye.training.schedule import Schedule
 from keeneye.training.store import PictureStore
 from keeneye.training.tiles import TileSampler
-from keeneye.training.warm_start import design_of, warm_start
+from keeneye.training.warm_start import starting_design, warm_start
 
 _MINING_THRESHOLD = 0.15  # below the runtime's, so that the verifier also learns the near misses
 _WARM_RATE = 0.3  # of the learning rate: larger steps would undo what the weights already know
@@ -59,7 +59,7 @@ class Run:
         self.rounds: list[Round] = []
         self.store = PictureStore(self.training.pictures, memory, self._rng("store"))
         self.augmentation = plan_augmentation(self.training, self.store.objects)
-        self.build(design_of(onnx.load_from_string(initial.content)) if initial else WIDE)
+        self.build(starting_design(initial) if initial else WIDE)
         self.mistakes = Mistakes.join()
         self.best: tuple[float, onnx.ModelProto] | None = None
         """The best held-out score of any round, and that round's graph."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import onnx
@@ -26,6 +27,19 @@ from keeneye.training.networks import (
 from keeneye.training.packaging import stage_of
 
 Weights = tuple[Tensor, Tensor]
+
+
+@contextmanager
+def _taking_apart(model: ModelFile) -> Iterator[onnx.ModelProto]:
+    try:
+        yield onnx.load_from_string(model.content)
+    except (IndexError, RuntimeError, ValueError) as error:
+        raise ModelError(f"{model.name}: its networks differ from this trainer's") from error
+
+
+def starting_design(model: ModelFile) -> Design:
+    with _taking_apart(model) as graph:
+        return design_of(graph)
 
 
 def design_of(graph: onnx.ModelProto) -> Design:
@@ -61,8 +75,7 @@ def warm_start(
 
     `tiles` and `crops` are typical inputs, from which normalisation takes its statistics.
     """
-    graph = onnx.load_from_string(model.content)
-    try:
+    with _taking_apart(model) as graph:
         *_, fine = _weights(stage_of(graph, Stage.FINE))
         *deep, coarse = _weights(stage_of(graph, Stage.COARSE))
         *body, (weight, bias) = _weights(stage_of(graph, Stage.VERIFY))
@@ -70,8 +83,6 @@ def warm_start(
         _fill(layers_of(verifier), body, crops)
         _fill_head(scanner.fine, fine)
         _fill_head(scanner.coarse, coarse)
-    except (IndexError, RuntimeError, ValueError) as error:
-        raise ModelError(f"{model.name}: its networks differ from this trainer's") from error
     known = _output_names(model.settings)
     for row, name in enumerate(_output_names(settings)):
         if name in known:
