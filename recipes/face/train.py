@@ -29,7 +29,7 @@ from keeneye.training.networks import WIDE
 from keeneye.training.packaging import package
 from keeneye.training.warm_start import design_of
 
-STEPS, SLIMMING_STEPS = 140_000, 25_000
+STEPS, SLIMMING_STEPS = 140_000, 16_000
 # How the networks are run, chosen on the development sets.
 FACE = {
     "proposal_threshold": 0.26,
@@ -42,8 +42,8 @@ FACE = {
 FAST = {
     "min_size": 24,
     "min_share": 0.1,
-    "glance": 16_000,
-    "proposal_threshold": 0.25,
+    "glance": 14_000,
+    "proposal_threshold": 0.23,
     "company_threshold": None,
     "hint_threshold": None,
 }
