@@ -98,7 +98,7 @@ def draw(tables: dict[str, Table], path: Path) -> None:
             }
             for rank, (detector, point) in enumerate(sorted(members.items(), key=lambda m: m[1])):
                 # Neighbours' names go to different sides, so that they do not collide.
-                below = family == "yunet" or (not family and rank % 2)
+                below = family == "yunet" or (not family and rank % 2 and "yunet" not in detector)
                 axes.annotate(
                     detector.replace(", ", "\n").replace("keeneye ", "keeneye\n"),
                     point,
